@@ -1,0 +1,56 @@
+package graph
+
+// Sized returns a slice of length n with arbitrary contents, in the memory of s if that is enough.
+// A workspace that has to grow gains a quarter more, so that it grows seldom.
+func Sized[T any](s []T, n int) []T {
+	switch {
+	case n <= cap(s):
+		return s[:n]
+	case cap(s) == 0:
+		return make([]T, n)
+	}
+	return make([]T, n, n+n/4)
+}
+
+// Filled is [Sized] with every entry set to value.
+func Filled(s []int32, n int, value int32) []int32 {
+	s = Sized(s, n)
+	for i := range s {
+		s[i] = value
+	}
+	return s
+}
+
+// Identity returns 0, 1, ..., n-1.
+func Identity(n int) []int32 {
+	s := make([]int32, n)
+	for i := range s {
+		s[i] = int32(i)
+	}
+	return s
+}
+
+// Inverse returns the inverse of a permutation.
+func Inverse(perm []int32) []int32 {
+	inverse := make([]int32, len(perm))
+	for k, v := range perm {
+		inverse[v] = int32(k)
+	}
+	return inverse
+}
+
+// Group sorts 0, ..., len(key)-1 stably by keys in [0, groups). Group k is members[first[k]:first[k+1]].
+func Group(key []int32, groups int) (first, members []int32) {
+	first, members = make([]int32, groups+2), make([]int32, len(key))
+	for _, k := range key {
+		first[k+2]++
+	}
+	for k := range groups {
+		first[k+2] += first[k+1]
+	}
+	for i, k := range key {
+		members[first[k+1]] = int32(i)
+		first[k+1]++
+	}
+	return first[:groups+1], members
+}
