@@ -1,0 +1,232 @@
+package main
+
+// The modes of kernel.Tile.
+const (
+	modeNegate = 1
+	modeSolve  = 2
+)
+
+const (
+	tileVectors = 3
+	// prefetchDepth is the least depth that hides a prefetch of C; below it the prefetch only costs.
+	prefetchDepth = 32
+)
+
+// A tileWriter writes kernel.Tile. A complex row is two real rows of sums, re(a) b and im(a) b, joined at the end,
+// so all types share the inner loop.
+type tileWriter struct {
+	*writer
+	a, aHigh, aRow, aRow3, aStep, b, bStep, bVec, count, fetch0, fetch1 word
+	aJump, cRow, cVec, rowsLeft, vectorsLeft                            word
+	aTile, aNext, aAfter, bGroup, cGroup, cTile                         word
+}
+
+func writeTile(w *writer) {
+	t := tileWriter{writer: w}
+	t.a, t.aHigh, t.b, t.count, t.aRow3 = w.register(), w.register(), w.register(), w.register(), w.register()
+	t.aRow, t.aStep = w.stride(w.register(), "ARow"), w.stride(w.register(), "AStep")
+	t.bStep, t.bVec = w.stride(w.register(), "BStep"), w.stride(w.register(), "BVec")
+	t.fetch0, t.fetch1 = w.set(w.register(), "Fetch0"), w.set(w.register(), "Fetch1")
+	t.cTile = w.register()
+	t.aJump, t.cRow, t.cVec = w.stride(w.slot(), "AJump"), w.stride(w.slot(), "CRow"), w.stride(w.slot(), "CVec")
+	t.bGroup, t.cGroup, t.vectorsLeft = w.set(w.slot(), "B"), w.set(w.slot(), "C"), w.set(w.slot(), "Vectors")
+	t.rowsLeft, t.aTile, t.aNext, t.aAfter = w.slot(), w.slot(), w.slot(), w.slot()
+	w.mov(t.aRow3, t.aRow)
+	w.mul(t.aRow3, imm(3))
+
+	// Four vectors go as two and two: one alone cannot hide the latency of an FMA.
+	w.label("dispatch")
+	w.branch(t.vectorsLeft, equal, imm(4), "two")
+	w.branch(t.vectorsLeft, atLeast, imm(tileVectors), "three")
+	w.branch(t.vectorsLeft, equal, imm(2), "two")
+	for i, name := range []string{"one", "two", "three"} {
+		w.label(name)
+		t.columnGroup(i + 1)
+		w.branch(t.vectorsLeft, greater, imm(0), "dispatch")
+		w.ret()
+	}
+}
+
+func (t *tileWriter) rows() int                { return t.realRows() / t.parts }
+func (t *tileWriter) sum(row, part, v int) vec { return vec((row*t.parts+part)*tileVectors + v) }
+func (t *tileWriter) spare(i int) vec          { return vec(t.realRows()*tileVectors + i) }
+
+func (t *tileWriter) columnGroup(vectors int) {
+	t.set(t.aTile, "A")
+	t.set(t.rowsLeft, "Rows")
+	t.stride(t.aNext, "ANext0")
+	t.stride(t.aAfter, "ANext1")
+	t.mov(t.cTile, t.cGroup)
+	nextTile, done := t.newLabel("tile"), t.newLabel("done")
+	t.label(nextTile)
+	t.product(vectors)
+	t.finish(vectors, done)
+	t.mov(t.count, t.aNext)
+	t.add(t.aTile, t.count)
+	t.mov(t.aNext, t.aAfter)
+	t.mov(t.aAfter, t.count)
+	t.sub(t.rowsLeft, imm(t.rows()))
+	t.jump(nextTile)
+
+	t.label(done)
+	t.mov(t.count, t.cVec)
+	for range vectors {
+		t.add(t.bGroup, t.bVec)
+		t.add(t.cGroup, t.count)
+	}
+	t.sub(t.vectorsLeft, imm(vectors))
+}
+
+func strided(base, stride word, i int) address {
+	if i == 0 {
+		return at(base)
+	}
+	return indexed(base, stride, i)
+}
+
+func (t *tileWriter) aAt(row, part int) address {
+	base := t.a
+	if row >= 4 {
+		base, row = t.aHigh, row-4
+	}
+	if row == 3 {
+		return indexed(base, t.aRow3, 1).plus(part * t.realBytes)
+	}
+	return strided(base, t.aRow, row).plus(part * t.realBytes)
+}
+
+func (t *tileWriter) moveA(by word) {
+	t.add(t.a, by)
+	if t.rows() > 4 {
+		t.add(t.aHigh, by)
+	}
+}
+
+// product leaves -A'B in the sums, and a at row Depth.
+func (t *tileWriter) product(vectors int) {
+	t.set(t.count, "Depth")
+	t.unless(t.count, less, imm(prefetchDepth), func() {
+		t.mov(t.b, t.cTile)
+		t.mov(t.a, t.cVec)
+		for range t.rows() {
+			for v := range vectors {
+				t.prefetch(strided(t.b, t.a, v))
+			}
+			t.prefetch(strided(t.b, t.a, vectors-1).plus(t.vectorBytes() - 1))
+			t.add(t.b, t.cRow)
+		}
+	})
+	t.mov(t.a, t.aTile)
+	t.mov(t.b, t.bGroup)
+	if t.rows() > 4 {
+		t.mov(t.aHigh, t.a)
+		t.add(t.aHigh, t.aRow)
+		t.add(t.aHigh, t.aRow3)
+	}
+	for row := range t.realRows() {
+		for v := range vectors {
+			t.zero(vec(row*tileVectors + v))
+		}
+	}
+	t.countDown(t.count, t.lanes(), func() {
+		for range t.lanes() {
+			t.step(vectors)
+		}
+		t.moveA(t.aJump)
+		for _, fetch := range []word{t.fetch0, t.fetch1} {
+			t.prefetch(at(fetch))
+			t.add(fetch, t.arg("FetchStep"))
+		}
+	})
+	t.countDown(t.count, 1, func() { t.step(vectors) })
+}
+
+func (t *tileWriter) step(vectors int) {
+	for v := range vectors {
+		t.load(t.spare(v), strided(t.b, t.bVec, v))
+	}
+	splats := t.vectors() - int(t.spare(tileVectors))
+	for i := range t.realRows() {
+		row, part, x := i/t.parts, i%t.parts, t.spare(tileVectors+i%splats)
+		t.splat(x, t.aAt(row, part))
+		for v := range vectors {
+			t.fms(t.sum(row, part, v), x, t.spare(v))
+		}
+	}
+	t.moveA(t.aStep)
+	t.add(t.b, t.bStep)
+}
+
+// finish stores the sums row by row, as the mode says, and leaves for done after the last row.
+func (t *tileWriter) finish(vectors int, done string) {
+	signs, scratch := t.spare(0), t.spare(1)
+	if t.complex() {
+		t.signBits(signs)
+		t.unless(t.arg("Conjugate"), equal, imm(0), func() { t.swapPairs(signs, signs) })
+		for row := range t.rows() {
+			for v := range vectors {
+				t.timesI(scratch, t.sum(row, 1, v), signs)
+				t.vadd(t.sum(row, 0, v), t.sum(row, 0, v), scratch)
+			}
+		}
+	}
+	cVec := t.b
+	t.mov(cVec, t.cVec)
+	t.mov(t.count, t.rowsLeft)
+	storeRows := func(readC bool, then func(row int)) {
+		for row := range t.rows() {
+			for v := 0; v < vectors && readC; v++ {
+				t.load(scratch, strided(t.cTile, cVec, v))
+				t.vadd(t.sum(row, 0, v), t.sum(row, 0, v), scratch)
+			}
+			then(row)
+			for v := range vectors {
+				t.store(strided(t.cTile, cVec, v), t.sum(row, 0, v))
+			}
+			t.add(t.cTile, t.cRow)
+			t.branch(t.count, equal, imm(row+1), done)
+		}
+	}
+	negate, subtract, stored := t.newLabel("negate"), t.newLabel("subtract"), t.newLabel("stored")
+	t.branch(t.arg("Mode"), equal, imm(modeNegate), negate)
+	t.branch(t.arg("Mode"), notEqual, imm(modeSolve), subtract)
+	storeRows(true, func(row int) { t.eliminate(row, vectors, signs) })
+	t.jump(done)
+	t.label(negate)
+	storeRows(false, func(int) {})
+	t.jump(stored)
+	t.label(subtract)
+	storeRows(true, func(int) {})
+	t.label(stored)
+}
+
+// eliminate scales a row by its pivot's reciprocal, and takes it out of the rows below.
+func (t *tileWriter) eliminate(pivot, vectors int, signs vec) {
+	x := [2]vec{t.spare(2), t.spare(3)}
+	splat := func(row int) {
+		for part := range t.parts {
+			t.splat(x[part], t.aAt(row, part))
+		}
+	}
+	splat(pivot)
+	for v := range vectors {
+		if !t.complex() {
+			t.vmul(t.sum(pivot, 0, v), t.sum(pivot, 0, v), x[0])
+			continue
+		}
+		z, iz := t.sum(pivot, 0, v), t.sum(pivot, 1, v)
+		t.timesI(iz, z, signs)
+		t.vmul(z, z, x[0])
+		t.fma(z, iz, x[1])
+		t.timesI(iz, z, signs)
+	}
+	for row := pivot + 1; row < t.rows(); row++ {
+		splat(row)
+		for part := range t.parts {
+			for v := range vectors {
+				t.fms(t.sum(row, 0, v), x[part], t.sum(pivot, part, v))
+			}
+		}
+	}
+	t.moveA(t.aStep)
+}
