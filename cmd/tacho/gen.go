@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/gallery"
+	"github.com/tacho-solver/tacho/matrixmarket"
+)
+
+type genResult struct {
+	jsonHead
+	Output string `json:"output"`
+	Rows   int    `json:"rows"`
+	Cols   int    `json:"cols"`
+	NNZ    int    `json:"nnz"`
+}
+
+func newGenCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "gen SPEC OUT",
+		Short: "Write a built-in problem as a Matrix Market file",
+		Long: `Write a built-in problem as a symmetric Matrix Market file. SPEC, with or without "gallery:", is one of
+
+  poisson2d:N      the 5-point Laplacian on N x N nodes
+  poisson3d:N      the 7-point Laplacian on N x N x N nodes
+  elasticity3d:N   linear elasticity on N x N x N nodes, with three unknowns at each
+
+OUT is compressed if it ends in .gz, .bz2 or .zst; - is standard output.`,
+		Example: "  tacho gen gallery:poisson3d:64 cube.mtx.gz",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(command *cobra.Command, args []string) error {
+			spec, out := args[0], args[1]
+			if err := checkOutputName(out); err != nil {
+				return err
+			}
+			m, err := gallery.Build(spec, crs.Upper)
+			if err != nil {
+				return err
+			}
+			if err := writeMatrix(command.Context(), a, out, m, matrixmarket.WithSymmetry(matrixmarket.Symmetric),
+				matrixmarket.WithTriangle(crs.Upper),
+				matrixmarket.WithComment(" tacho gen "+gallery.Prefix+strings.TrimPrefix(spec, gallery.Prefix))); err != nil {
+				return err
+			}
+			result := genResult{jsonHead: newJSONHead(spec), Output: out, NNZ: fullNNZ(m.Pattern(), crs.Upper)}
+			result.Rows, result.Cols = m.Dims()
+			if a.json {
+				return printJSON(a.resultsBeside(out), result)
+			}
+			fmt.Fprintf(a.resultsBeside(out), "wrote %s: %d x %d, %d entries\n", printable(out), result.Rows, result.Cols, result.NNZ)
+			return nil
+		},
+	}
+}

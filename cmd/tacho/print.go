@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+)
+
+// jsonSchema is the version of the JSON results, which every line carries.
+const jsonSchema = 1
+
+// jsonHead starts the JSON line of a result about a matrix.
+type jsonHead struct {
+	Schema int    `json:"schema"`
+	Matrix string `json:"matrix"`
+}
+
+func newJSONHead(matrix string) jsonHead { return jsonHead{Schema: jsonSchema, Matrix: matrix} }
+
+// printJSON prints one line.
+func printJSON[R any](w io.Writer, result R) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+// printTable aligns rows of cells, which may hold the user's text.
+func printTable(w io.Writer, rows [][]string) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for k, cell := range row {
+			cells[k] = printable(cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	table.Flush()
+}
+
+// printable escapes whatever in text a terminal would obey, or not show.
+func printable(text string) string {
+	var out strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		piece := text[:size]
+		if !strconv.IsGraphic(r) || r == utf8.RuneError {
+			quoted := strconv.Quote(piece)
+			piece = quoted[1 : len(quoted)-1]
+		}
+		out.WriteString(piece)
+		text = text[size:]
+	}
+	return out.String()
+}
+
+func (a *app) printError(err error) {
+	if batch, ok := err.(*batchError); err == nil || ok && batch.files == 1 { //nolint:errorlint // it is never wrapped
+		return
+	}
+	text := printable(explain(err))
+	if !a.started {
+		text = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(text) // cobra's suggestions span lines
+	}
+	fmt.Fprintln(a.stderr, "tacho:", strings.TrimSpace(text))
+}
+
+// warnf prints a line on standard error.
+func (a *app) warnf(format string, args ...any) {
+	fmt.Fprintln(a.stderr, "tacho: warning:", printable(fmt.Sprintf(format, args...)))
+}
+
+// isTerminal reports whether a stream of the app is a terminal.
+func isTerminal(w io.Writer) bool {
+	if checked, ok := w.(*checkedWriter); ok {
+		w = checked.w
+	}
+	file, ok := w.(interface{ Fd() uintptr })
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// A checkedWriter keeps the first failure, so that results lost to a full disk fail the run.
+type checkedWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (c *checkedWriter) Write(p []byte) (n int, err error) {
+	if c.err == nil {
+		n, c.err = c.w.Write(p)
+	}
+	return n, c.err
+}
