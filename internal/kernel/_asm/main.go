@@ -48,6 +48,7 @@ func main() {
 	arm := &neon{}
 	save("vector_arm64.go", goFile(family("neon", arm, fields)))
 	save("vector_arm64.s", []byte(header+"#include \"textflag.h\"\n"+arm.text.String()))
+	writeProbes(filepath.Join(*dir, "..", "probe"))
 }
 
 // family emits all kernels for a machine, and returns the Go code that declares and collects them.
