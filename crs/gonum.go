@@ -58,7 +58,9 @@ func FromGonum(m mat.Matrix) (a *Matrix[float64], err error) {
 	}()
 	var rowOf, colOf []int
 	var values []float64
-	add := func(i, j int, v float64) { rowOf, colOf, values = append(rowOf, i), append(colOf, j), append(values, v) }
+	add := func(i, j int, v float64) {
+		rowOf, colOf, values = append(rowOf, i), append(colOf, j), append(values, v)
+	}
 	rows, cols := m.Dims()
 	if t, ok := m.(mat.Transpose); ok {
 		if a, err = FromGonum(t.Matrix); err != nil {

@@ -98,7 +98,7 @@ func (r *Reader) readBlock(what string, f fortranFormat, count int, take func(k 
 			continue
 		}
 		n := min(f.perLine, count-k)
-		cutOff := r.text.unended && len(line) < n*(f.width-1)
+		cutOff := r.text.unended && len(line) < n*f.width && len(line) != n*(f.width-1)
 		if fields = f.split(fields, line, n); len(fields) < n || cutOff {
 			return invalid(r.text.line, "expected %d %s of width %d, but found %s", n, what, f.width, quote(line))
 		}

@@ -58,23 +58,29 @@ func WriteDenseFile[T crs.Scalar](path string, d crs.Dense[T], options ...Option
 }
 
 func (p *printer[T]) printFile(path string) error {
-	return safefile.Write(p.config.ctx, path, func(w io.Writer) (err error) {
-		var packed io.WriteCloser
-		switch strings.ToLower(filepath.Ext(path)) {
-		case ".gz":
-			packed = gzip.NewWriter(w)
-		case ".bz2":
-			packed, err = bzip2.NewWriter(w, nil)
-		case ".zst":
-			packed, err = zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
-		default:
-			return p.print(w)
-		}
+	return safefile.Write(p.config.ctx, path, func(w io.Writer) error {
+		packed, err := compressor(w, filepath.Ext(path))
 		if err != nil {
 			return err
 		}
+		if packed == nil {
+			return p.print(w)
+		}
 		return cmp.Or(p.print(packed), packed.Close())
 	})
+}
+
+// compressor returns nil for an extension that asks for none.
+func compressor(w io.Writer, extension string) (io.WriteCloser, error) {
+	switch strings.ToLower(extension) {
+	case ".gz":
+		return gzip.NewWriter(w), nil
+	case ".bz2":
+		return bzip2.NewWriter(w, nil)
+	case ".zst":
+		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
+	}
+	return nil, nil
 }
 
 // newPrinter settles the banner.
