@@ -1,0 +1,9 @@
+// Package cholesky factors sparse Hermitian matrices, and solves with the factors.
+//
+// [Factorize] computes P A P' = U'U for a positive definite A, where ' is the conjugate transpose. It orders and
+// analyzes the pattern first; [Analyze] does those steps alone, and its result serves any number of factors.
+// [Factor.Refactorize] takes new values on the same pattern, and reuses all storage.
+//
+// For one input, build and kind of CPU, every result is the same to the bit on any number of threads.
+// Indices count from 0 and are in the caller's numbering; the messages of errors count from 1.
+package cholesky

@@ -1,0 +1,137 @@
+package supernodal
+
+import (
+	"unsafe"
+
+	"github.com/tacho-solver/tacho/internal/kernel"
+	"github.com/tacho-solver/tacho/internal/panel"
+)
+
+// These steps apply one panel to the rows of a front, counted from the panel's first pivot.
+// One right-hand side streams the panel through the sweep kernels; several go through the register tile.
+
+const (
+	// prefetchBytes covers the latency of memory at the rate of one core.
+	prefetchBytes = 2048
+	// smallPanelBytes is the largest panel that a backward solve fetches whole while it works on the one after.
+	smallPanelBytes = 64 << 10
+	// tileColumns of a panel, with their rows of the front, stay in cache while the register tile passes over them.
+	tileColumns = 128
+)
+
+func (w *solveWorker[T]) forwardTriangle(p *Panel, rows []T) {
+	u, _ := w.store.Parts(p)
+	if w.run.columns > 1 {
+		w.SolveTransposed(u, w.ByRows(rows, w.run.stride), w.run.stride, 1)
+		return
+	}
+	for j := 0; j < u.K; j += w.Lanes {
+		strip, y := w.Strip(u, j), rows[j:min(u.K, j+w.Lanes)]
+		if j > 0 {
+			w.Forward(w.sweep(strip.Data, rows, y, j, strip.Row, prefetchBytes))
+		}
+		for i := range y {
+			row := strip.Data[(j+i)*strip.Row:][:len(y)]
+			solved := y[i] * row[i]
+			y[i] = solved
+			for c := i + 1; c < len(y); c++ {
+				y[c] -= row[c] * solved
+			}
+		}
+	}
+}
+
+func (w *solveWorker[T]) backwardTriangle(p *Panel, rows []T) {
+	u, _ := w.store.Parts(p)
+	if w.run.columns > 1 {
+		w.Solve(u, w.ByRows(rows, w.run.stride), w.run.stride)
+		return
+	}
+	for j := (u.K - 1) &^ (w.Lanes - 1); j >= 0; j -= w.Lanes {
+		strip, x := w.Strip(u, j), rows[j:min(u.K, j+w.Lanes)]
+		for i := len(x) - 1; i >= 0; i-- {
+			row, sum := strip.Data[(j+i)*strip.Row:][:len(x)], x[i]
+			for c := len(x) - 1; c > i; c-- {
+				sum -= row[c] * x[c]
+			}
+			x[i] = sum * row[i]
+		}
+		if j > 0 {
+			w.Backward(w.sweep(strip.Data, rows, x, j, strip.Row, -prefetchBytes-w.bytes(j*w.Lanes)))
+		}
+	}
+}
+
+func (w *solveWorker[T]) bytes(elements int) int { return elements * int(unsafe.Sizeof(w.stack[0])) }
+
+func (w *solveWorker[T]) sweep(m, narrow, wide []T, depth, columns, ahead int) *kernel.Sweep[T] {
+	s := w.Sweeper()
+	s.M, s.Narrow, s.Wide = &m[0], &narrow[0], &wide[0]
+	s.Depth, s.Strips, s.Tail, s.Ahead = depth, columns>>(w.Shift&63), columns&(w.Lanes-1), ahead
+	return s
+}
+
+// forwardRange takes the later columns [lo, hi) of a panel, times the pivots' rows, from their rows.
+func (w *solveWorker[T]) forwardRange(p *Panel, rows []T, lo, hi int) {
+	k, stride := int(p.K), w.run.stride
+	if _, later := w.store.Parts(p); k > 0 && hi > lo && stride == 1 {
+		w.Forward(w.sweep(later[lo*k:], rows, rows[k+lo:], k, w.store.width(p, int32(hi-lo)), prefetchBytes))
+		return
+	}
+	for k > 0 && lo < hi {
+		strips, columns := w.nextStrips(p, lo, hi)
+		t := w.Operands(w.ByRows(rows[(k+lo)*stride:], stride), strips, 0, w.ByRows(rows, stride))
+		t.Mode, t.Rows, t.Vectors, t.Depth = kernel.Subtract, columns, w.Vectors(stride), k
+		w.prefetchNext(t, strips.Data, k*columns, w.bytes(k*columns))
+		w.Tile(t)
+		lo += columns
+	}
+}
+
+// backwardRange takes the later columns [lo, hi) of a panel, times their rows, from the pivots' rows.
+func (w *solveWorker[T]) backwardRange(p *Panel, rows []T, lo, hi int) {
+	k, stride := int(p.K), w.run.stride
+	behind := -prefetchBytes - w.bytes(k*(k/2+int(p.M)))
+	small := -behind < smallPanelBytes
+	if _, later := w.store.Parts(p); k > 0 && hi > lo && stride == 1 {
+		if !small {
+			behind = prefetchBytes
+		}
+		w.Backward(w.sweep(later[lo*k:], rows, rows[k+lo:], k, w.store.width(p, int32(hi-lo)), behind))
+		return
+	}
+	for k > 0 && lo < hi {
+		strips, columns := w.nextStrips(p, lo, hi)
+		t := w.Operands(w.ByRows(rows, stride), strips, 0, w.ByRows(rows[(k+lo)*stride:], stride))
+		t.AStep, t.ARow, t.AJump, t.Conjugate = 1, strips.Row, strips.Vec-w.Lanes, 0
+		t.ANext0, t.ANext1 = w.Rows*strips.Row, w.Rows*strips.Row
+		t.Mode, t.Rows, t.Vectors, t.Depth = kernel.Subtract, k, w.Vectors(stride), columns
+		if !small {
+			behind = w.bytes(k * columns)
+		}
+		w.prefetchNext(t, strips.Data, k*columns, behind)
+		w.Tile(t)
+		lo += columns
+	}
+}
+
+// nextStrips returns the later columns of a panel from lo on that one call of the register tile takes, and their number.
+func (w *solveWorker[T]) nextStrips(p *Panel, lo, hi int) (panel.View[T], int) {
+	_, later := w.store.Parts(p)
+	strips, columns := w.Strips(later[lo*int(p.K):], int(p.K)), min(tileColumns, hi-lo)
+	switch {
+	case p.Padded:
+	case columns < w.Lanes:
+		strips.Row = columns
+	default:
+		columns &^= w.Lanes - 1
+	}
+	return strips, columns
+}
+
+// prefetchNext has t fetch as many elements as it reads, from the given distance in bytes past the start of data.
+func (w *solveWorker[T]) prefetchNext(t *kernel.Tile[T], data []T, elements, distance int) {
+	w.Prefetch(t, &data[0], &data[elements/2], elements/2)
+	t.Fetch0 += uintptr(distance)
+	t.Fetch1 += uintptr(distance)
+}
