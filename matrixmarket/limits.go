@@ -16,6 +16,8 @@ const (
 	freeRows, rowsPerEntry = 1 << 24, 64
 	// Comments and blanks cost time, and compress a thousandfold.
 	freeExpansion, expansionPerEntry = 1 << 30, 256
+	// lineCost is the bytes that take as long to read as the shortest line.
+	lineCost = 32
 	// maxSkipped bounds the other members of a tar archive.
 	maxSkipped = 16 << 30
 	// maxComment bounds the text that a Header keeps. The rest is skipped.

@@ -55,6 +55,7 @@ func WithTriangle(t crs.Triangle) Option { return func(c *config) { c.triangle =
 func WithTrustedTriangle(t crs.Triangle) Option { return func(c *config) { c.trusted = t } }
 
 // WithComment makes a write put each line of text in a comment after the banner.
+// Control characters become spaces.
 func WithComment(text string) Option { return func(c *config) { c.comment = text } }
 
 // WithFormat makes a write use [Coordinate] or [Array]. The default is the first for a sparse matrix, and the second

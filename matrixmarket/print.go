@@ -86,7 +86,14 @@ func (p *printer[T]) appendHeader(text []byte) []byte {
 	h := p.header
 	text = fmt.Appendf(text, "%%%%MatrixMarket matrix %s %s %s\n", h.Format, h.Field, h.Symmetry)
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(h.Comment)) {
-		text = fmt.Appendf(text, "%%%s\n", strings.TrimSuffix(line, "\n"))
+		text = append(text, '%')
+		for _, c := range []byte(strings.TrimSuffix(line, "\n")) {
+			if c < ' ' && c != '\t' {
+				c = ' ' // the file may be shown on a terminal
+			}
+			text = append(text, c)
+		}
+		text = append(text, '\n')
 	}
 	if h.Format == Array {
 		return fmt.Appendf(text, "%d %d\n", h.Rows, h.Cols)

@@ -217,6 +217,13 @@ func archiveStem(name string) string {
 // credit lets the input expand further, now that it has given more entries.
 func (s *source) credit(entries int) { s.allowance.Add(int64(entries) * expansionPerEntry) }
 
+// chargeLines counts the lines of fresh text against the expansion, since empty ones are slow for their size.
+func (s *source) chargeLines(text []byte) {
+	if len(s.layers) > 0 {
+		s.allowance.Add(-lineCost * int64(bytes.Count(text, []byte("\n"))))
+	}
+}
+
 // drain reads every layer to its end, where its checksum is.
 func (s *source) drain() error {
 	for _, l := range slices.Backward(s.layers) {

@@ -72,19 +72,22 @@ func TestAnArchiveGivesOnlyTheMatrixThatItIsNamedFor(t *testing.T) {
 }
 
 func TestEndlessExpansionIsRefused(t *testing.T) {
-	text := clean + "%" + strings.Repeat(" ", 4*chunkBytes)
-	r, err := NewReader(strings.NewReader(pack(t, ".gz", text)))
-	if err != nil {
-		t.Fatal(err)
+	for _, filler := range []string{"% ", "\n"} {
+		// The blank lines are over the allowance only by their number.
+		text := clean + strings.Repeat(filler, 4*chunkBytes)
+		r, err := NewReader(strings.NewReader(pack(t, ".gz", text)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.source.allowance.Store(6 * chunkBytes)
+		if _, err := Decode[float64](r); !errors.As(err, new(*crs.LimitError)) {
+			t.Errorf("%q: got %v", filler, err)
+		}
 	}
-	r.source.allowance.Store(2 * chunkBytes)
-	if _, err := Decode[float64](r); !errors.As(err, new(*crs.LimitError)) {
-		t.Errorf("got %v", err)
-	}
-	text = clean
+	text := clean
 	for range maxLayers + 1 {
 		text = pack(t, ".gz", text)
 	}
-	_, err = Read[float64](strings.NewReader(text))
+	_, err := Read[float64](strings.NewReader(text))
 	expectInvalid(t, "nested gzip", err, "layers of compression")
 }

@@ -17,7 +17,7 @@ const (
 // text cuts a stream into chunks of whole lines, each of which ends in '\n'.
 // The first line decides how lines end: if in a bare CR, then every CR ends one. Otherwise a CR is a blank.
 type text struct {
-	in      io.Reader
+	in      *source
 	err     error  // what follows carry: io.EOF or a failure
 	carry   []byte // the start of the line that the last chunk stopped before
 	started bool
@@ -82,6 +82,7 @@ func (t *text) fill(buffer []byte) []byte {
 			}
 		}
 	}
+	t.in.chargeLines(fresh)
 	return buffer
 }
 

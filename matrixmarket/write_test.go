@@ -65,9 +65,9 @@ func roundTrip[T crs.Scalar](t *testing.T) {
 func TestWrittenTextIsLegalForItsBanner(t *testing.T) {
 	a, _ := Read[float64](strings.NewReader(clean))
 	for want, options := range map[string][]Option{
-		market("coordinate integer symmetric", "%a|%|%b|2 2 3|1 1 4|2 1 -1|2 2 3"): {WithField(Integer), WithSymmetry(Hermitian), WithComment("a\r\n\rb")},
-		market("coordinate pattern symmetric", "2 2 3|1 1|2 1|2 2"):                {WithField(Pattern), WithSymmetry(Symmetric)},
-		market("array complex general", "2 2|4 0|-1 0|-1 0|3 0"):                   {WithField(Complex), WithFormat(Array)},
+		market("coordinate integer symmetric", "%a|%|% b|2 2 3|1 1 4|2 1 -1|2 2 3"): {WithField(Integer), WithSymmetry(Hermitian), WithComment("a\r\n\r\x1bb")},
+		market("coordinate pattern symmetric", "2 2 3|1 1|2 1|2 2"):                 {WithField(Pattern), WithSymmetry(Symmetric)},
+		market("array complex general", "2 2|4 0|-1 0|-1 0|3 0"):                    {WithField(Complex), WithFormat(Array)},
 	} {
 		var out strings.Builder
 		if err := Write(&out, a, options...); err != nil || out.String() != want {

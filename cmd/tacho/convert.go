@@ -23,6 +23,20 @@ type conversion struct {
 	perm, out  string
 }
 
+// copies bounds the memory that the steps take, in units of the matrix that was read.
+func (c conversion) copies() (n float64) {
+	if c.symmetrize {
+		n += 6
+	}
+	if c.perm != "" {
+		n += 2
+	}
+	if c.triangle != 0 {
+		n++
+	}
+	return n
+}
+
 type convertResult struct {
 	genResult
 	Bytes        int64   `json:"bytes,omitempty"`
@@ -76,6 +90,9 @@ func convert[T crs.Scalar](ctx context.Context, a *app, in *input, c conversion,
 		return err
 	}
 	result := convertResult{ReadSeconds: time.Since(start).Seconds()}
+	if err := checkRoom("the conversion", c.copies(), m); err != nil {
+		return named(in.name, err)
+	}
 	h := in.header
 	if c.symmetrize {
 		if m, err = symmetrize(a, m, c); err != nil {

@@ -72,10 +72,18 @@ func (a *app) info(ctx context.Context, file string, triangle crs.Triangle) (*in
 func describe[T crs.Scalar](in *input, triangle crs.Triangle, threads int) (*infoResult, error) {
 	h := in.header
 	m, err := readMatrix[T](in, 0, triangle)
-	if err == nil && triangle != 0 && h.Symmetry == matrixmarket.General {
-		m, err = m.Hermitian(triangle)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if triangle != 0 && h.Symmetry == matrixmarket.General {
+		if err := checkRoom("mirroring the triangle", 2, m); err != nil {
+			return nil, err
+		}
+		if m, err = m.Hermitian(triangle); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkRoom("describing the matrix", 0.5, m); err != nil {
 		return nil, err
 	}
 	r := &infoResult{jsonHead: newJSONHead(in.name), NNZ: m.NNZ(), StoredEntries: h.Entries,

@@ -11,6 +11,8 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gallery"
+	"github.com/tacho-solver/tacho/internal/memlimit"
+	"github.com/tacho-solver/tacho/internal/scalar"
 	"github.com/tacho-solver/tacho/matrixmarket"
 )
 
@@ -85,6 +87,15 @@ func readMatrix[T crs.Scalar](in *input, keep, trusted crs.Triangle) (*crs.Matri
 		return same, nil
 	}
 	return crs.Convert[T](m), nil
+}
+
+// checkRoom refuses a job that needs more memory than is left for so many copies of m.
+func checkRoom[T crs.Scalar](job string, copies float64, m *crs.Matrix[T]) error {
+	rows, cols := m.Dims()
+	if needed, available, ok := memlimit.Fits(copies * float64(m.NNZ()*(8+scalar.Size[T]())+16*max(rows, cols))); !ok {
+		return &crs.LimitError{What: job, Needed: needed, Available: available}
+	}
+	return nil
 }
 
 // A system is a square matrix as a factorization takes it.

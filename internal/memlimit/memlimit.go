@@ -3,6 +3,7 @@ package memlimit
 
 import (
 	"math"
+	"runtime"
 	"runtime/metrics"
 )
 
@@ -36,6 +37,10 @@ func Fits(bytes float64) (needed, available int64, ok bool) {
 	needed, available = math.MaxInt64, Available()
 	if bytes < math.MaxInt64 {
 		needed = int64(bytes)
+	}
+	if needed > available {
+		runtime.GC() // garbage must not cause a refusal
+		available = Available()
 	}
 	return needed, available, needed <= available
 }
