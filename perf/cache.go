@@ -2,7 +2,6 @@ package perf
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,8 +11,15 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/tacho-solver/tacho/internal/kernel"
+	"github.com/tacho-solver/tacho/internal/probe"
 	"github.com/tacho-solver/tacho/internal/task"
 )
+
+// CPU describes this machine's processor, as its models do.
+func CPU() string {
+	c := &cpuid.CPU
+	return strings.TrimSpace(fmt.Sprintf("%s (%s, family %d, model %d)", c.BrandName, runtime.GOARCH, c.Family, c.Model))
+}
 
 // identify returns an empty model of this machine. Threads beyond GOMAXPROCS add nothing to what it can do.
 func identify(threads int) (*Model, error) {
@@ -21,14 +27,11 @@ func identify(threads int) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	cpu := fmt.Sprintf("%s (%s, family %d, model %d)", cpuid.CPU.BrandName, runtime.GOARCH, cpuid.CPU.Family, cpuid.CPU.Model)
-	return &Model{Version: Version, CPU: strings.TrimSpace(cpu), Kernel: name, Threads: min(task.Threads(threads), runtime.GOMAXPROCS(0))}, nil
+	return &Model{Version: Version, CPU: CPU(), Kernel: name, Threads: min(task.Threads(threads), runtime.GOMAXPROCS(0))}, nil
 }
 
 func (m *Model) cachePath() (string, error) {
-	dir, err := os.UserCacheDir()
-	cpu := sha256.Sum256([]byte(m.CPU))
-	return filepath.Join(dir, "tacho", fmt.Sprintf("model-v%d-%x-%s-%d.json", Version, cpu[:6], m.Kernel, m.Threads)), err
+	return probe.CachePath(Version, m.CPU, m.Kernel, m.Threads)
 }
 
 // Cached returns the model of this CPU, kernel set and thread count from the user's cache folder, if a sound one is

@@ -8,6 +8,7 @@ import (
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gallery"
 	"github.com/tacho-solver/tacho/matrixmarket"
+	"github.com/tacho-solver/tacho/perf"
 )
 
 // The exit codes. Scripts rely on them.
@@ -33,7 +34,8 @@ func exitCode(err error) int {
 	case is[*usageError](err),
 		is[*gallery.SpecError](err):
 		return exitUsage
-	case is[*matrixmarket.ParseError](err):
+	case is[*perf.FormatError](err),
+		is[*matrixmarket.ParseError](err):
 		return exitInvalidFile
 	case errors.Is(err, errNoValues),
 		is[*crs.NotSquareError](err),

@@ -27,6 +27,7 @@ type app struct {
 
 	threads       int // at least 1 once a command runs
 	json, verbose bool
+	instruments
 
 	started bool // false while an error is one of usage
 }
@@ -70,6 +71,7 @@ func (a *app) newRootCommand() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON line for each result")
 	flags.BoolVar(&a.verbose, "verbose", false, "print more detail")
 	root.AddCommand(a.commands()...)
+	a.addInstruments(root)
 	a.checkSharedFlags(root)
 	return root
 }
