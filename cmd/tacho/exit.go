@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gallery"
 	"github.com/tacho-solver/tacho/matrixmarket"
@@ -38,6 +39,7 @@ func exitCode(err error) int {
 		is[*matrixmarket.ParseError](err):
 		return exitInvalidFile
 	case errors.Is(err, errNoValues),
+		is[*cholesky.NotPositiveDefiniteError](err),
 		is[*crs.NotSquareError](err),
 		is[*crs.NotSymmetricError](err),
 		is[*crs.NotFiniteError](err):
@@ -55,6 +57,9 @@ func wayOut(err error) string {
 	}
 	if e, ok := errors.AsType[*crs.NotSymmetricError](err); ok && e.OnlyTriangle != 0 {
 		return fmt.Sprintf("pass --triangle %v if it stands for a symmetric matrix", e.OnlyTriangle)
+	}
+	if is[*cholesky.NotPositiveDefiniteError](err) {
+		return "tacho ldl solves indefinite matrices"
 	}
 	return ""
 }

@@ -14,6 +14,7 @@ import (
 // commands lists the subcommands. Each lives in a file of its name.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		newCholCommand(a),
 		newInfoCommand(a),
 		newConvertCommand(a),
 		newGenCommand(a),
