@@ -16,6 +16,8 @@ type config struct {
 	orderOptions []ordering.Option
 	analysis     *Analysis
 	maxMemory    int64
+
+	refinementSteps *int
 }
 
 func configure(opts []Option) *config {
