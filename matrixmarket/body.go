@@ -2,6 +2,7 @@ package matrixmarket
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"sync"
 
@@ -38,7 +39,7 @@ func readBody[T crs.Scalar](r *Reader, e *entries[T]) error {
 		threads = 1 // the text is all at hand
 	}
 	task.For(threads, threads, func(_, _ int) { b.work() })
-	if b.err != io.EOF {
+	if !errors.Is(b.err, io.EOF) {
 		return b.err
 	}
 	if b.count < r.header.Entries {

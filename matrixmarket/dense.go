@@ -2,6 +2,7 @@ package matrixmarket
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -72,7 +73,7 @@ func readColumns[T crs.Scalar](r *Reader) (d crs.Dense[T], err error) {
 	var points bool
 	for {
 		line, err := r.text.nextData()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return d, err

@@ -118,7 +118,7 @@ func (r *Reader) readBlock(what string, f fortranFormat, count int, take func(k 
 
 func (r *Reader) nextBoeingLine(within string) ([]byte, error) {
 	line, err := r.text.next()
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil, invalid(r.text.line, "the file ends within %s; expected more lines", within)
 	}
 	return line, err

@@ -3,6 +3,7 @@ package matrixmarket
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"strings"
 )
@@ -69,7 +70,7 @@ func (f Field) numbers() int {
 
 func (r *Reader) readHeader() error {
 	head, err := r.text.peek()
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return invalid(0, "the file is empty; %s", expectedBanner)
 	} else if err != nil {
 		return err
@@ -104,9 +105,9 @@ func (r *Reader) readMarketHeader() error {
 			line, err = r.text.next()
 		}
 		hasBanner := r.header.Format != ""
-		if err == io.EOF && hasBanner {
+		if errors.Is(err, io.EOF) && hasBanner {
 			return invalid(r.text.line, "the file ends before its size line; expected %s", r.sizeFields())
-		} else if err == io.EOF {
+		} else if errors.Is(err, io.EOF) {
 			return cmp.Or(firstComment, invalid(0, "the file has only blank lines; %s", expectedBanner))
 		} else if err != nil {
 			return err

@@ -56,7 +56,7 @@ func (r *rawReader) Read(p []byte) (n int, err error) {
 	if err = r.ctx.Err(); err == nil {
 		n, err = r.in.Read(p)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		r.err = err
 	}
 	return n, err
@@ -91,7 +91,7 @@ func (s *source) damage(kind string, err error) error {
 	var parse *ParseError
 	var limit *crs.LimitError
 	switch {
-	case err == nil || err == io.EOF || errors.As(err, &parse) || errors.As(err, &limit):
+	case err == nil || errors.Is(err, io.EOF) || errors.As(err, &parse) || errors.As(err, &limit):
 		return err
 	case s.raw.err != nil:
 		return s.raw.err
@@ -111,11 +111,11 @@ func openSource(ctx context.Context, in io.Reader, name string) (*source, error)
 		buffered := bufio.NewReaderSize(s.Reader, 64<<10)
 		s.Reader = buffered
 		head, err := buffered.Peek(sniffBytes)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return s, err
 		}
 		kind, inner, err := s.unwrap(head, name)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		if err != nil {
@@ -176,7 +176,7 @@ func (s *source) findMember(archiveName string) (io.Reader, error) {
 	var skipped int64
 	for {
 		member, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil, invalid(0, "expected the archive to hold NAME/NAME.mtx, NAME/NAME.rb or a matrix of its own name, "+
 				"but it holds %s; unpack the one that you mean", quote([]byte(strings.Join(others, ", "))))
 		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {

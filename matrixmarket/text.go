@@ -2,6 +2,7 @@ package matrixmarket
 
 import (
 	"bytes"
+	"errors"
 	"io"
 )
 
@@ -45,7 +46,7 @@ func (t *text) chunk(buffer []byte) ([]byte, error) {
 			t.carry = append(t.carry, buffer[end:]...)
 			return buffer[:end], nil
 		}
-		if t.err == io.EOF && len(buffer) > 0 {
+		if errors.Is(t.err, io.EOF) && len(buffer) > 0 {
 			t.unended = true
 			return append(buffer, '\n'), nil
 		}

@@ -1,7 +1,5 @@
 package gallery
 
-import "math"
-
 // The Lamé constants for Young's modulus 1 and Poisson's ratio 0.3.
 const (
 	lambda = 0.3 / ((1 + 0.3) * (1 - 2*0.3))
@@ -23,7 +21,8 @@ func elasticity(edge int) problem {
 		}
 	}
 	n := float64(edge)
-	return problem{3 * n * n * n, 9 * math.Pow(3*n-2, 3), func(i int, yield func(int, float64)) {
+	pairs := 3*n - 2 // of neighbours along an axis
+	return problem{3 * n * n * n, 9 * pairs * pairs * pairs, func(i int, yield func(int, float64)) {
 		node := [3]int{i / 3 % edge, i / 3 / edge % edge, i / 3 / edge / edge}
 		last := 0
 		for axis, x := range node {
