@@ -15,6 +15,7 @@ import (
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		newCholCommand(a),
+		newSymbolicCommand(a),
 		newInfoCommand(a),
 		newConvertCommand(a),
 		newGenCommand(a),

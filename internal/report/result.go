@@ -42,6 +42,9 @@ type Result struct {
 	PredictedPeakBytes     *int64   `json:"predicted_peak_bytes,omitempty"`
 	PeakRSSBytes           int64    `json:"peak_rss_bytes"`
 
+	*Structure
+	*Incomplete
+
 	Phases []*Phase `json:"phases"`
 
 	// Error and ExitCode are set for a matrix that failed.
