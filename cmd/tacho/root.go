@@ -16,6 +16,8 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		newCholCommand(a),
 		newSymbolicCommand(a),
+		newGemmCommand(a),
+		newTrsmCommand(a),
 		newInfoCommand(a),
 		newConvertCommand(a),
 		newGenCommand(a),
