@@ -38,6 +38,10 @@ func (s System[T]) row(i int) (ownLo, ownHi, mirroredLo, mirroredHi int) {
 // Check returns an error unless the matrix is Hermitian. Of a triangle, that asks for a real diagonal.
 func (s System[T]) Check(threads int) error {
 	if s.Triangle == 0 {
+		// A factorization reads one triangle, and would not notice a NaN in the other.
+		if err := s.Matrix.CheckFinite(); err != nil {
+			return err
+		}
 		return s.Matrix.CheckHermitian(threads)
 	}
 	if !scalar.IsComplex[T]() {
