@@ -88,6 +88,9 @@ func (j *job[T]) analyze(ctx context.Context, more ...ordering.Option) (err erro
 		return err
 	}
 	j.run.Count("symbolic", symbolicWork(j.analysis))
+	if j.verbose {
+		noteSupernodes(j.run, j.analysis)
+	}
 	return nil
 }
 

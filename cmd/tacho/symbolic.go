@@ -94,7 +94,10 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 	if a.verbose {
 		noteBlockTree(run, o)
 	}
-	return nil
+	if in.isComplex() {
+		return predict[complex128](run, analysis, a.threads)
+	}
+	return predict[float64](run, analysis, a.threads)
 }
 
 func noteStructure(run *report.Run, o *ordering.Ordering, analysis *cholesky.Analysis, statistics incomplete.Statistics, width int64) {

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/report"
 	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/ordering"
 )
 
@@ -36,6 +38,24 @@ func noteBlockTree(run *report.Run, o *ordering.Ordering) {
 		run.Notef(fmt.Sprint("  block ", b+1), "rows %d to %d, %s", blocks[b].Start+1, blocks[b].End, parent)
 		queue = append(queue, children[b]...)
 	}
+}
+
+func noteSupernodes(run *report.Run, analysis *cholesky.Analysis) {
+	tree := (*symbolic.Analysis)(analysis).Tree()
+	var top, widest int
+	var entries, flops, topFlops float64
+	for _, unit := range tree.Units {
+		for s := unit.Lo; s < unit.Hi; s++ {
+			k, m := tree.Size(s)
+			entries, flops, widest = entries+float64(symbolic.FrontEntries(k, m)), flops+symbolic.FrontFlops(k, m), max(widest, k+m)
+			if unit.Top {
+				top, topFlops = top+1, topFlops+symbolic.FrontFlops(k, m)
+			}
+		}
+	}
+	run.Notef("supernodes", "%d, the widest front %d; merging adds %.1f%% entries and %.1f%% flops", tree.Len(), widest,
+		100*(entries-float64(analysis.NNZ()))/max(1, float64(analysis.NNZ())), 100*(flops-analysis.Flops())/max(1, analysis.Flops()))
+	run.Notef("schedule", "%d batches of subtrees; %d supernodes in the top, with %.0f%% of the flops", len(tree.Units)-top, top, 100*topFlops/max(1, flops))
 }
 
 func noteSmallSystem[T crs.Scalar](j *job[T]) {
