@@ -5,7 +5,6 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/graph"
-	"github.com/tacho-solver/tacho/internal/mindegree"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 )
 
@@ -88,22 +87,11 @@ func (c *config) order(ctx context.Context, t *graph.Triangle, n int) (*candidat
 		return count(ctx, g, RCM, order)
 	}
 	compressed := t.Compress()
+	compressed.Localize()
 	best, err := c.reduceFill(ctx, &compressed.Graph)
 	if err != nil {
 		return nil, err
 	}
 	best.Elimination = best.Expand(compressed)
 	return best, nil
-}
-
-func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, error) {
-	return minimumDegree(ctx, g, mindegree.Degree)
-}
-
-func minimumDegree(ctx context.Context, g *graph.Graph, rule mindegree.Rule) (*candidate, error) {
-	order, err := mindegree.Order(ctx, g, nil, rule)
-	if err != nil {
-		return nil, err
-	}
-	return count(ctx, g, AMD, order)
 }

@@ -9,8 +9,8 @@ import "slices"
 const (
 	// leastTwinShare is the share of vertices that merging must remove to repay copying the graph.
 	leastTwinShare = 0.1
-	// twinSamples vertices tell whether to look for twins at all.
-	twinSamples = 256
+	// samples vertices tell whether a pass over the whole graph is worth while.
+	samples = 256
 )
 
 // A Compressed graph has one vertex for each set of twin rows.
@@ -148,15 +148,18 @@ func (g *Graph) areTwins(u, v int32) bool {
 }
 
 func (g *Graph) seemsToHaveTwins() bool {
-	samples, found := min(twinSamples, g.Len()), 0
-	for k := range samples {
-		v := int32(scatter(int32(k)) % uint32(g.Len()))
+	tries, found := min(samples, g.Len()), 0
+	for k := range tries {
+		v := g.sample(k)
 		if slices.ContainsFunc(g.Neighbours(v), func(u int32) bool { return g.areTwins(u, v) }) {
 			found++
 		}
 	}
-	return worthMerging(found, samples)
+	return worthMerging(found, tries)
 }
+
+// sample returns the k-th of a fixed sequence of scattered vertices.
+func (g *Graph) sample(k int) int32 { return int32(scatter(int32(k)) % uint32(g.Len())) }
 
 func scatter(v int32) uint32 {
 	x := uint64(v+1) * 0x9e3779b97f4a7c15
@@ -188,13 +191,18 @@ func (c *Compressed) mergeTwins() {
 		}
 		leaders, weight = append(leaders, v), append(weight, total)
 	}
-	c.Graph = *c.Induced(leaders)
-	c.Weight = weight
-	if c.VertexOf == nil {
-		c.VertexOf = merged
+	quotient := c.Induced(leaders)
+	quotient.Weight = weight
+	c.replace(*quotient, merged)
+}
+
+// replace takes a graph in which each old vertex v has become number[v].
+func (c *Compressed) replace(g Graph, number []int32) {
+	if c.Graph = g; c.VertexOf == nil {
+		c.VertexOf = number
 		return
 	}
 	for i, v := range c.VertexOf {
-		c.VertexOf[i] = merged[v]
+		c.VertexOf[i] = number[v]
 	}
 }

@@ -28,6 +28,9 @@ func (g *Graph) Len() int { return len(g.Weight) }
 // Arcs returns twice the number of edges.
 func (g *Graph) Arcs() int { return int(g.Start[g.Len()] - g.Start[0]) }
 
+// Size measures the work of a pass over the graph, in which a vertex takes about as long as four arcs.
+func (g *Graph) Size() int { return g.Arcs() + 4*g.Len() }
+
 // Neighbours returns a view of v's list.
 func (g *Graph) Neighbours(v int32) []int32 { return g.Adj[g.Start[v]:g.Start[v+1]] }
 
@@ -48,7 +51,7 @@ func (g *Graph) Induced(vertices []int32) *Graph {
 	for k, v := range vertices {
 		number[v] = int32(k)
 	}
-	sub := &Graph{make([]int32, len(vertices)+1), make([]int32, 0, g.Arcs()), make([]int32, len(vertices))}
+	sub := &Graph{Ints(len(vertices) + 1), Ints(g.Arcs())[:0], Ints(len(vertices))}
 	for k, v := range vertices {
 		for _, u := range g.Neighbours(v) {
 			if number[u] >= 0 {

@@ -1,5 +1,7 @@
 package graph
 
+import "github.com/tacho-solver/tacho/internal/hugepage"
+
 // Sized returns a slice of length n with arbitrary contents, in the memory of s if that is enough.
 // A workspace that has to grow gains a quarter more, so that it grows seldom.
 func Sized[T any](s []T, n int) []T {
@@ -7,10 +9,13 @@ func Sized[T any](s []T, n int) []T {
 	case n <= cap(s):
 		return s[:n]
 	case cap(s) == 0:
-		return make([]T, n)
+		return hugepage.Make[T](n)
 	}
-	return make([]T, n, n+n/4)
+	return hugepage.Make[T](n + n/4)[:n]
 }
+
+// Ints returns n zeros.
+func Ints(n int) []int32 { return hugepage.Make[int32](n) }
 
 // Filled is [Sized] with every entry set to value.
 func Filled(s []int32, n int, value int32) []int32 {
@@ -23,7 +28,7 @@ func Filled(s []int32, n int, value int32) []int32 {
 
 // Identity returns 0, 1, ..., n-1.
 func Identity(n int) []int32 {
-	s := make([]int32, n)
+	s := Ints(n)
 	for i := range s {
 		s[i] = int32(i)
 	}
@@ -32,16 +37,17 @@ func Identity(n int) []int32 {
 
 // Inverse returns the inverse of a permutation.
 func Inverse(perm []int32) []int32 {
-	inverse := make([]int32, len(perm))
+	inverse := Ints(len(perm))
 	for k, v := range perm {
 		inverse[v] = int32(k)
 	}
 	return inverse
 }
 
-// Group sorts 0, ..., len(key)-1 stably by keys in [0, groups). Group k is members[first[k]:first[k+1]].
-func Group(key []int32, groups int) (first, members []int32) {
-	first, members = make([]int32, groups+2), make([]int32, len(key))
+// GroupInto sorts 0, ..., len(key)-1 stably by keys in [0, groups). Group k is members[first[k]:first[k+1]].
+// It reuses the memory of first and members, which may be nil.
+func GroupInto(first, members, key []int32, groups int) (_, _ []int32) {
+	first, members = Filled(first, groups+2, 0), Sized(members, len(key))
 	for _, k := range key {
 		first[k+2]++
 	}

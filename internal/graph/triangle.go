@@ -100,7 +100,7 @@ func (t *Triangle) Edges() (edges int) {
 func (t *Triangle) Graph() *Graph {
 	// start[v+2] first counts v's neighbours; start[v+1] is then the cursor of v's list, and ends as its end.
 	n := len(t.lo)
-	start := make([]int32, n+2)
+	start := Ints(n + 2)
 	for i := range n {
 		row := t.row(i)
 		start[i+2] += int32(len(row))
@@ -111,7 +111,7 @@ func (t *Triangle) Graph() *Graph {
 	for v := range n {
 		start[v+2] += start[v+1]
 	}
-	adj, cursor := make([]int32, start[n+1]), start[1:]
+	adj, cursor := Ints(int(start[n+1])), start[1:]
 	for i := range n {
 		row := t.row(i)
 		own := adj[cursor[i]:][:len(row)]

@@ -116,7 +116,8 @@ func (s *Solver) mergeTwins(clique []int32) {
 	}
 	nodes, width := s.nodes, bits.Len(uint(len(clique)))+1
 	s.chains = graph.Filled(s.chains, 1<<width, none)
-	for _, v := range clique {
+	for k := len(clique) - 1; k >= 0; k-- { // the last of a set leads it, which breaks later ties better on grids
+		v := clique[k]
 		x := &nodes[v]
 		head := &s.chains[uint32(x.previous)*0x9e3779b1>>(32-width)]
 		twin := *head

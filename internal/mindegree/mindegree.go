@@ -30,14 +30,14 @@ func Order(ctx context.Context, g *graph.Graph, class []int32, rule Rule) ([]int
 	var s Solver
 	dense := g.DenseVertices()
 	if class == nil && dense == nil || g.Len() == 0 {
-		own := graph.Graph{Start: g.Start, Adj: slices.Clone(g.Adj), Weight: g.Weight}
+		own := graph.Graph{Start: g.Start, Adj: append(graph.Ints(len(g.Adj))[:0], g.Adj...), Weight: g.Weight}
 		return s.Order(ctx, &own, []int32{int32(g.Len())}, rule)
 	}
 	if class == nil {
 		class = make([]int32, g.Len())
 	}
 	classes := int(slices.Max(class)) + 1
-	_, kept := graph.Group(class, classes)
+	_, kept := graph.GroupInto(nil, nil, class, classes)
 	limit := g.DenseDegree()
 	kept = slices.DeleteFunc(kept, func(v int32) bool { return g.Degree(v) > limit })
 	var ends []int32

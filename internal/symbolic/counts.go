@@ -22,7 +22,7 @@ type rowSubtree struct {
 
 // columnCounts needs the tree and the postorder of e. It overwrites shortcut.
 func columnCounts(ctx context.Context, g *graph.Graph, e *Elimination, rank, shortcut []int32) ([]int32, error) {
-	rows, counts := make([]rowSubtree, len(rank)), make([]int32, len(rank))
+	rows, counts := graph.Sized[rowSubtree](nil, len(rank)), graph.Ints(len(rank))
 	for v, k := range rank {
 		rows[v], shortcut[v] = rowSubtree{k, -1, g.Weight[v]}, int32(v)
 	}

@@ -22,7 +22,7 @@ type Elimination struct {
 func Eliminate(ctx context.Context, g *graph.Graph, order []int32) (*Elimination, error) {
 	e := &Elimination{Perm: order}
 	rank := graph.Inverse(order)
-	scratch := make([]int32, len(order))
+	scratch := graph.Ints(len(order))
 	var err error
 	if e.Parent, err = eliminationTree(ctx, g, order, rank, scratch); err != nil {
 		return nil, err
@@ -48,10 +48,10 @@ func (e *Elimination) Expand(c *graph.Compressed) *Elimination {
 	}
 	n := len(c.VertexOf)
 	rows := &Elimination{
-		Perm: make([]int32, n), Parent: make([]int32, n), Post: make([]int32, 0, n), Counts: make([]int32, n),
+		Perm: graph.Ints(n), Parent: graph.Ints(n), Post: graph.Ints(n)[:0], Counts: graph.Ints(n),
 		NNZ: e.NNZ, Flops: e.Flops,
 	}
-	first, cursor := make([]int32, len(e.Perm)+1), make([]int32, len(e.Perm))
+	first, cursor := graph.Ints(len(e.Perm)+1), graph.Ints(len(e.Perm))
 	for k, v := range e.Perm {
 		cursor[v], first[k+1] = first[k], first[k]+c.Weight[v]
 	}

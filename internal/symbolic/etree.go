@@ -12,7 +12,7 @@ import (
 // eliminationTree adds the columns one by one: k adopts the root of each tree that holds one of its neighbours.
 // shortcut[j] is some ancestor of j, or j at a root.
 func eliminationTree(ctx context.Context, g *graph.Graph, order, rank, shortcut []int32) ([]int32, error) {
-	parent := make([]int32, len(order))
+	parent := graph.Ints(len(order))
 	for k := range int32(len(order)) {
 		if k%columnsPerPoll == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -37,7 +37,7 @@ func eliminationTree(ctx context.Context, g *graph.Graph, order, rank, shortcut 
 // ends at its root. Children keep their order. It leaves each node's place in the list in place.
 func postorder(parent, place []int32) []int32 {
 	// size[j] counts j's subtree; once j is placed, it is the end of the room left for its children.
-	size, post := graph.Filled(nil, len(parent), 1), make([]int32, len(parent))
+	size, post := graph.Filled(nil, len(parent), 1), graph.Ints(len(parent))
 	for j, p := range parent {
 		if p >= 0 {
 			size[p] += size[j]

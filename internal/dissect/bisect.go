@@ -1,0 +1,96 @@
+package dissect
+
+import (
+	"math"
+	"sync"
+
+	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/separator"
+	"github.com/tacho-solver/tacho/internal/task"
+)
+
+// A contest keeps the best bisection of a piece. Of two that cost the same, the earlier entry wins, whichever
+// ends first. Entry 0 is the sweep, and the others are multilevel searches.
+type contest struct {
+	*Dissection
+	piece *piece
+	graph *graph.Graph
+
+	mu     sync.Mutex
+	best   separator.Bisection
+	winner int
+	second float64    // the least cost but the winner's
+	costs  [2]float64 // of the first two entries
+}
+
+const (
+	sweepEntry = 0
+	// triesAtOnce run between two looks at whether the searches agree. It must not follow the thread count.
+	triesAtOnce = 2
+)
+
+// bisect returns the best separator that the piece's payoff is worth, and updates its lineage.
+func (d *Dissection) bisect(w *task.Worker, p *piece) *separator.Bisection {
+	c := contest{Dissection: d, piece: p, graph: &p.store.view(p.lo, p.hi).Graph, winner: -1, second: math.Inf(1)}
+	c.best.Place = d.place[p.lo:p.hi:p.hi]
+	switch {
+	case p.sweepCost > 0 && p.sweepCost < 1 && p.payoff < sweepAlonePayoff:
+		c.run(w, sweepEntry, sweepEntry+1)
+	case p.sweepCost > sweepLost:
+		c.run(w, sweepEntry+1, sweepEntry+2)
+	default:
+		c.run(w, sweepEntry, sweepEntry+2)
+		p.sweepCost = c.costs[0] / c.costs[1]
+	}
+	payoff := d.payoff(c.graph, p.lineage, c.best.Weights[separator.Cut])
+	if c.winner != sweepEntry || p.sweepCost > sweepWon {
+		for next, end := len(c.costs), len(c.costs)+extraTries(payoff); next < end && !c.agreed(); next += triesAtOnce {
+			c.run(w, next, min(end, next+triesAtOnce))
+		}
+	}
+	if c.winner != sweepEntry {
+		p.style = c.style(c.winner)
+	}
+	// A narrow neck says little of the parts on either side of it.
+	p.payoff = max(p.payoff, payoff)
+	return &c.best
+}
+
+func (c *contest) agreed() bool { return c.second <= agreement*c.best.Cost() }
+
+// style alternates between the entries, from the one that won last.
+func (c *contest) style(entry int) separator.Style { return c.piece.style ^ separator.Style(1-entry%2) }
+
+func (c *contest) run(w *task.Worker, first, end int) {
+	w.For(end-first, func(w *task.Worker, i int) {
+		if c.ctx.Err() == nil {
+			c.offer(first+i, c.search(&c.workers[w.ID()].finder, first+i))
+		}
+	})
+}
+
+func (c *contest) search(f *separator.Finder, entry int) *separator.Bisection {
+	p := c.piece
+	if entry == sweepEntry {
+		return f.Sweep(c.ctx, c.graph, p.sweeps())
+	}
+	b := f.Multilevel(c.ctx, c.graph, c.style(entry), [2]uint64{c.Seed, uint64(p.lo)<<32 | uint64(p.depth)<<16 | uint64(entry)})
+	f.Flow(c.ctx, c.graph, b)
+	return b
+}
+
+func (c *contest) offer(entry int, b *separator.Bisection) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cost := b.Cost()
+	if entry < len(c.costs) {
+		c.costs[entry] = cost
+	}
+	if c.winner >= 0 {
+		c.second = min(c.second, max(cost, c.best.Cost()))
+	}
+	if c.winner < 0 || cost < c.best.Cost() || cost == c.best.Cost() && entry < c.winner {
+		c.best.CopyFrom(b)
+		c.winner = entry
+	}
+}

@@ -1,0 +1,113 @@
+package ordering
+
+// The choice between minimum degree and dissection. It reads counts alone, and weighs them in flops for each
+// unit of a graph's size (an arc, or a quarter of a vertex): a core does about 35 flops a nanosecond.
+
+import (
+	"context"
+	"math"
+	"math/bits"
+
+	"github.com/tacho-solver/tacho/internal/dissect"
+	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/mindegree"
+	"github.com/tacho-solver/tacho/internal/symbolic"
+)
+
+const (
+	// flopsPerEntry is the time that an entry of L takes in memory traffic, in flops.
+	flopsPerEntry = 175
+	// dissectionRepaid is the work of factorizations from which dissecting saves more than it costs:
+	// it takes about 100 ns a unit longer than minimum degree, and saves up to half.
+	dissectionRepaid = 5000
+	// secondOpinionRepaid is the work beside which minimum degree, at about 70 ns a unit, adds a fortieth.
+	secondOpinionRepaid = 100_000
+	// uncachedVertices is the size from which minimum degree misses the cache so often that dissecting a mesh
+	// into cached leaves is no slower, unless the mesh is a thin strip, with less work than thinStrip.
+	uncachedVertices, thinStrip = 60_000, 100
+	// meshDegree and meshSpread bound the mean degree of a mesh from below, and its relative deviation from above.
+	meshDegree, meshSpread = 2.8, 0.6
+)
+
+// reduceFill orders a graph by AMD, ND or Auto.
+func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, error) {
+	switch {
+	case c.method == AMD:
+		return minimumDegree(ctx, g, mindegree.Degree)
+	case c.method == ND || c.treeCut != nil:
+		return finishDissection(ctx, g, c.startDissection(ctx, g))
+	case resemblesMesh(g):
+		return c.orderMesh(ctx, g)
+	}
+	best, err := minimumDegree(ctx, g, mindegree.MeanFill)
+	if err != nil || c.work(g, best) < dissectionRepaid {
+		return best, err
+	}
+	rival, err := finishDissection(ctx, g, c.startDissection(ctx, g))
+	return cheaper(best, rival, err)
+}
+
+// orderMesh decides from the width of the mesh, so that it seldom runs both methods.
+func (c *config) orderMesh(ctx context.Context, g *graph.Graph) (*candidate, error) {
+	d := c.startDissection(ctx, g)
+	if work := d.ExpectedWork(); work < thinStrip || work < dissectionRepaid && g.Len() < uncachedVertices {
+		return minimumDegree(ctx, g, mindegree.MeanFill)
+	}
+	best, err := finishDissection(ctx, g, d)
+	if err != nil || c.work(g, best) < secondOpinionRepaid {
+		return best, err
+	}
+	rival, err := minimumDegree(ctx, g, mindegree.MeanFill)
+	return cheaper(best, rival, err)
+}
+
+func resemblesMesh(g *graph.Graph) bool {
+	limit := g.DenseDegree()
+	var n, sum, squares int64
+	for v := range int32(g.Len()) {
+		if degree := g.Degree(v); degree > 0 && degree <= limit {
+			n, sum, squares = n+1, sum+int64(degree), squares+int64(degree)*int64(degree)
+		}
+	}
+	mean := float64(sum) / float64(max(n, 1))
+	return mean >= meshDegree && math.Sqrt(max(0, float64(squares)/float64(n)-mean*mean)) <= meshSpread*mean
+}
+
+func (o *candidate) cost() float64 { return o.Flops + flopsPerEntry*float64(o.NNZ) }
+
+// work returns the flops of all factorizations, for each unit of the graph's size.
+func (c *config) work(g *graph.Graph, o *candidate) float64 {
+	return float64(c.factorizations) * o.Flops / float64(max(1, g.Size()))
+}
+
+func cheaper(first, second *candidate, err error) (*candidate, error) {
+	if err != nil || second.cost() < first.cost() {
+		return second, err
+	}
+	return first, nil
+}
+
+func minimumDegree(ctx context.Context, g *graph.Graph, rule mindegree.Rule) (*candidate, error) {
+	order, err := mindegree.Order(ctx, g, nil, rule)
+	if err != nil {
+		return nil, err
+	}
+	return count(ctx, g, AMD, order)
+}
+
+func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.Dissection {
+	opts := dissect.Options{Threads: c.threads, Seed: c.seed, MinBlock: c.minBlockSize, Factorizations: c.factorizations}
+	if c.treeCut != nil {
+		opts.Levels = max(1, bits.Len32(uint32(g.TotalWeight()))-1-*c.treeCut)
+	}
+	return dissect.Start(ctx, g, opts)
+}
+
+func finishDissection(ctx context.Context, g *graph.Graph, d *dissect.Dissection) (*candidate, error) {
+	order, blocks, err := d.Finish()
+	if err != nil {
+		return nil, err
+	}
+	e, err := symbolic.Eliminate(ctx, g, order)
+	return &candidate{e, ND, blocks}, err
+}
