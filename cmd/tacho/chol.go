@@ -41,14 +41,13 @@ func newCholCommand(a *app) *cobra.Command {
 					return err
 				}
 				defer in.close()
-				if in.isComplex() {
-					return chol[complex128](ctx, a, run, flags, in)
-				}
-				return chol[float64](ctx, a, run, flags, in)
+				return inPrecision(flags.precision, in, chol[float64], chol[complex128], chol[float32], chol[complex64])(ctx, a, run, flags, in)
 			})
 		},
 	}
 	flags.add(a, command, ordering.Auto)
+	flags.precision.add(command)
+	flags.addCond(command)
 	return command
 }
 
@@ -67,6 +66,9 @@ func chol[T crs.Scalar](ctx context.Context, a *app, run *report.Run, flags *cho
 }
 
 func cholOnCPU[T crs.Scalar](ctx context.Context, j *job[T]) error {
+	if j.flags.precision == mixedPrecision {
+		return cholMixed(ctx, j)
+	}
 	var f *cholesky.Factor[T]
 	if err := j.factor(ctx, func(ctx context.Context) (err error) {
 		f, err = cholesky.Factorize(ctx, j.matrix, j.options()...)
@@ -110,8 +112,7 @@ func (j *job[T]) inspect(f definiteFactor) error {
 
 // compareSerial repeats the job's factorizations and solves on one thread.
 func compareSerial[T crs.Scalar](ctx context.Context, j *job[T]) error {
-	serial := &job[T]{app: j.app, run: &report.Run{Progress: j.run.Progress}, flags: j.flags, system: j.system, analysis: j.analysis, b: j.b}
-	serial.run.N = j.run.N
+	serial := j.serialCopy()
 	var f *cholesky.Factor[T]
 	if err := serial.factor(ctx, func(ctx context.Context) (err error) {
 		f, err = cholesky.Factorize(ctx, j.matrix, append(j.options(), cholesky.WithThreads(1))...)
@@ -122,13 +123,24 @@ func compareSerial[T crs.Scalar](ctx context.Context, j *job[T]) error {
 	if err := serial.solve(ctx, f); err != nil {
 		return err
 	}
+	j.noteSpeedUp(serial)
+	return nil
+}
+
+// serialCopy returns a job on the same analysis and right-hand sides, with a run of its own.
+func (j *job[T]) serialCopy() *job[T] {
+	serial := &job[T]{app: j.app, run: &report.Run{Progress: j.run.Progress}, flags: new(*j.flags), system: j.system, analysis: j.analysis, b: j.b}
+	serial.run.N, serial.flags.cond = j.run.N, false
+	return serial
+}
+
+func (j *job[T]) noteSpeedUp(serial *job[T]) {
 	for _, name := range []string{"factor", "refactor", "solve"} {
 		if one := serial.run.Find(name); one != nil {
 			j.run.Notef("serial "+name, "%s, a speed-up of %.2f", report.Seconds(one.Seconds), one.Seconds/j.run.Find(name).Seconds)
 		}
 	}
 	j.run.Notef("serial difference", "%g", largestDifference(serial.x.Data, j.x.Data))
-	return nil
 }
 
 func largestDifference[T crs.Scalar](x, y []T) (largest float64) {

@@ -38,7 +38,7 @@ func exitCode(err error) int {
 	case is[*perf.FormatError](err),
 		is[*matrixmarket.ParseError](err):
 		return exitInvalidFile
-	case errors.Is(err, errNoValues),
+	case errors.Is(err, errNoValues), errors.Is(err, errNotSingle),
 		is[*cholesky.NotPositiveDefiniteError](err),
 		is[*crs.NotSquareError](err),
 		is[*crs.NotSymmetricError](err),

@@ -7,6 +7,7 @@ import (
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/report"
+	"github.com/tacho-solver/tacho/internal/scalar"
 	"github.com/tacho-solver/tacho/ordering"
 )
 
@@ -54,7 +55,14 @@ func (in inputs) close() {
 
 // readJob reads the matrix, and the right-hand sides if they are in a file.
 func readJob[T crs.Scalar](ctx context.Context, a *app, run *report.Run, flags *factorFlags, in inputs) (*job[T], error) {
+	switch {
+	case scalar.IsSingle[T]() && scalar.IsComplex[T]():
+		return readSingleJob[T, complex128](ctx, a, run, flags, in)
+	case scalar.IsSingle[T]():
+		return readSingleJob[T, float64](ctx, a, run, flags, in)
+	}
 	j := &job[T]{app: a, run: run, flags: flags}
+	run.Precision = string(flags.precision)
 	if err := run.Extend(ctx, "read", func(context.Context) (err error) {
 		if j.system, err = readSystem[T](in.matrix, flags.triangle); err != nil {
 			return err

@@ -96,7 +96,7 @@ func (j *job[T]) solve(ctx context.Context, f factorization[T]) error {
 	}
 	j.run.Count("check", checkWork(j.system, j.b.Cols))
 	j.run.Refinements, j.run.BackwardError = &quality.Steps, &quality.BackwardError
-	return nil
+	return j.estimateCondition(ctx, f)
 }
 
 // deliver hashes the solution, and writes it if its backward error is within the tolerance.

@@ -18,6 +18,7 @@ const defaultRefineSteps = 20
 type solveFlags struct {
 	rhsFile, output      string
 	nrhs, repeat, refine int
+	cond                 bool
 }
 
 func (f *solveFlags) add(command *cobra.Command) {
@@ -51,6 +52,7 @@ type factorFlags struct {
 	triangle      crs.Triangle
 	maxMemory     byteSize
 	compareSerial bool
+	precision     precision
 }
 
 func (f *factorFlags) add(a *app, command *cobra.Command, defaultMethod ordering.Method) {
