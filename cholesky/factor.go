@@ -18,8 +18,9 @@ import (
 //
 // A factor keeps a reference to its matrix, whose values [Factor.Refine] and [Factor.SmallestPivot] read.
 type Factor[T crs.Scalar] struct {
-	analysis *Analysis
-	threads  int
+	analysis  *Analysis
+	threads   int
+	maxMemory int64
 
 	mu         sync.RWMutex
 	system     refine.System[T] // its Matrix is nil unless the factor is whole
@@ -50,7 +51,7 @@ func Factorize[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], opts ...Opti
 		return nil, err
 	}
 	store := supernodal.NewStore(layout, kernels)
-	f := &Factor[T]{analysis: analysis, threads: c.threads, solver: supernodal.NewSolver(store, c.threads),
+	f := &Factor[T]{analysis: analysis, threads: c.threads, maxMemory: c.maxMemory, solver: supernodal.NewSolver(store, c.threads),
 		factorizer: numeric.NewFactorizer(numeric.NewPlan(layout, c.threads), store, analysis.inner().Entries())}
 	if err := f.run(ctx, system); err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func (f *Factor[T]) U() (u *crs.Matrix[T], perm []int, err error) {
 	if f.system.Matrix == nil {
 		return nil, nil, ErrNotFactored
 	}
-	if u, err = compressedRows(f.solver.Store, f.solver.Columns(), 1); err != nil {
+	if u, err = compressedRows(f.solver.Store, f.solver.Columns(), 1, (*supernodal.Store[T]).Rows); err != nil {
 		return nil, nil, err
 	}
 	start, _ := u.Pattern().Arrays()
@@ -31,10 +31,10 @@ func (f *Factor[T]) U() (u *crs.Matrix[T], perm []int, err error) {
 }
 
 // compressedRows copies a store to a matrix, if there is memory for the given number of such.
-func compressedRows[T crs.Scalar](store *supernodal.Store[T], later []int32, copies int64) (*crs.Matrix[T], error) {
+func compressedRows[T crs.Scalar](store *supernodal.Store[T], later []int32, copies int64, rows func(*supernodal.Store[T], []int32) ([]int, []int, []T)) (*crs.Matrix[T], error) {
 	if err := new(config).checkMemory("the copy in compressed rows", copies*int64(store.Entries())*int64(8+scalar.Size[T]())); err != nil {
 		return nil, err
 	}
-	start, columns, values := store.Rows(later)
+	start, columns, values := rows(store, later)
 	return crs.New(len(store.Perm), len(store.Perm), start, columns, values)
 }
