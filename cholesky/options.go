@@ -18,6 +18,7 @@ type config struct {
 	maxMemory    int64
 
 	refinementSteps *int
+	pivoting        pivoting
 }
 
 func configure(opts []Option) *config {

@@ -36,6 +36,8 @@ const (
 // A Solver solves with a store. It is safe for concurrent use, and keeps its workspaces between calls.
 type Solver[T scalar.Number] struct {
 	*Store[T]
+	Diagonal *Diagonal[T] // nil for a Cholesky factor
+
 	plan    *solvePlan
 	threads int
 

@@ -17,6 +17,7 @@ func (w *solveWorker[T]) beginForward(front []T, s int32, unit symbolic.Unit) {
 	r, t := w.run, w.tree
 	k, m := t.Size(s)
 	w.moveRows(kernel.Gather, front, r.b, s, prefetchRows)
+	w.scale(front, s)
 	clear(front[k*r.stride : (k+m)*r.stride])
 	if r.columns == 1 {
 		scalar.Conjugate(front[:k])
@@ -45,10 +46,11 @@ func (w *solveWorker[T]) endForward(front []T, s int32) {
 	r, first, end := w.run, w.tree.First[s], w.tree.First[s+1]
 	if r.columns == 1 {
 		scalar.Conjugate(front[:end-first])
-		if r.sweeps == Both {
-			copy(r.between[first:end], front)
-			return
-		}
+	}
+	w.divide(front, s)
+	if r.columns == 1 && r.sweeps == Both {
+		copy(r.between[first:end], front)
+		return
 	}
 	w.moveRows(kernel.Scatter, front, r.x, s, 0)
 	if r.sweeps == Forward && end > first {
@@ -72,10 +74,6 @@ func (w *solveWorker[T]) beginBackward(front []T, s int32, unit symbolic.Unit) {
 
 func (w *solveWorker[T]) endBackward(front []T, s int32, unit symbolic.Unit) {
 	r, t := w.run, w.tree
-	w.moveRows(kernel.Scatter, front, r.x, s, 0)
-	if t.First[s+1] > t.First[s] {
-		w.checkRow(front)
-	}
 	for _, c := range t.Children(s) {
 		rel, known := t.InParent(c), w.later(c, unit)
 		if r.columns > 1 {
@@ -85,6 +83,11 @@ func (w *solveWorker[T]) endBackward(front []T, s int32, unit symbolic.Unit) {
 		for i := range known[:len(rel)] {
 			known[i] = front[rel[i]]
 		}
+	}
+	w.scaleAndCheck(front, s)
+	w.moveRows(kernel.Scatter, front, r.x, s, 0)
+	if t.First[s+1] > t.First[s] {
+		w.checkRow(front)
 	}
 }
 
