@@ -1,10 +1,16 @@
 package ordering_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/ordering"
 )
 
@@ -43,5 +49,158 @@ func TestCountsAreExactAndTheTriangleDoesNotMatter(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestThreadsChangeNothingAndSeedsDo(t *testing.T) {
+	for _, m := range []mesh{grid(17, 16, 18).shuffled(), union(triangulated(60), grid(40, 40, 1), mesh{n: 99}).withHub()} {
+		p, worth := m.pattern(t, upper), ordering.WithFactorizations(30)
+		serial := order(t, p, dissection, worth, ordering.WithThreads(1))
+		verifyBlocks(t, m, serial)
+		for _, threads := range []int{2, 7} {
+			o := order(t, p, dissection, worth, ordering.WithThreads(threads))
+			if !slices.Equal(o.Permutation(), serial.Permutation()) || !slices.Equal(o.Blocks(), serial.Blocks()) {
+				t.Errorf("%d threads give another ordering", threads)
+			}
+		}
+		if slices.Equal(order(t, p, dissection, worth, ordering.WithSeed(1)).Permutation(), serial.Permutation()) {
+			t.Error("the seed changes nothing")
+		}
+	}
+}
+
+func TestRenumberedGraphsAreCountedExactly(t *testing.T) {
+	m := union(grid(70, 60, 1), mesh{n: 5}).shuffled()
+	verify(t, m, order(t, m.pattern(t, upper)))
+}
+
+func TestTreesAndBandsDoNotFill(t *testing.T) {
+	for _, c := range []struct {
+		m      mesh
+		method ordering.Method
+	}{
+		{powerLaw(3000, 1), ordering.AMD}, {powerLaw(3000, 1), ordering.Auto},
+		{grid(3000, 1, 1).shuffled(), ordering.RCM}, {mesh{n: 2999}.withHub().shuffled(), ordering.ND},
+	} {
+		if o := order(t, c.m.pattern(t, upper), ordering.WithMethod(c.method)); o.NNZ() != 2*3000-1 {
+			t.Errorf("%v fills a tree to %d entries", c.method, o.NNZ())
+		}
+	}
+}
+
+func TestDissectionFindsTheDiagonalPlanesOfACube(t *testing.T) {
+	p := grid(20, 20, 20).pattern(t, upper)
+	nd, amd := order(t, p, dissection), order(t, p, ordering.WithMethod(ordering.AMD))
+	if top := nd.Blocks()[len(nd.Blocks())-1]; top.End-top.Start > 300 || nd.Flops() > 0.5*amd.Flops() {
+		t.Errorf("the top separator is %+v, and the flops %g against %g by minimum degree", top, nd.Flops(), amd.Flops())
+	}
+}
+
+func TestAutoDissectsOnceFactorizationsRepayIt(t *testing.T) {
+	p := grid(14, 14, 14).pattern(t, upper)
+	once, often := order(t, p), order(t, p, ordering.WithFactorizations(100))
+	if once.Method() != ordering.AMD || often.Method() != ordering.ND || often.Flops() >= once.Flops() {
+		t.Errorf("once: %v, %g flops; often: %v, %g flops", once.Method(), once.Flops(), often.Method(), often.Flops())
+	}
+}
+
+func TestAGivenPermutationIsCountedOrRefused(t *testing.T) {
+	m := grid(4, 1, 1)
+	p := m.pattern(t, upper)
+	o := order(t, p, ordering.WithPermutation([]int{1, 2, 0, 3}))
+	if verify(t, m, o); o.Method() != ordering.Given || o.NNZ() != 9 || o.EliminationHeight() != 4 {
+		t.Errorf("got %v, %d entries, height %d", o.Method(), o.NNZ(), o.EliminationHeight())
+	}
+	for message, perm := range map[string][]int{
+		"has 0 entries": nil, "entry 3 of the permutation repeats row 2": {0, 1, 1, 3},
+		"entry 4 of the permutation names row 5": {0, 1, 2, 4}, "entry 1 of the permutation names row 0": {-1, 1, 2, 3},
+	} {
+		_, err := ordering.Order(t.Context(), p, ordering.WithPermutation(perm))
+		if _, ok := errors.AsType[*ordering.PermutationError](err); !ok || !strings.Contains(err.Error(), message) {
+			t.Errorf("%v gives %v", perm, err)
+		}
+	}
+}
+
+func TestWrongOptionsAreRefused(t *testing.T) {
+	p := grid(4, 1, 1).pattern(t, upper)
+	other, classes := order(t, grid(5, 1, 1).pattern(t, upper)), ordering.WithClasses(make([]int, 4))
+	for i, opts := range [][]ordering.Option{
+		{ordering.WithMethod(99)}, {ordering.WithMethod(ordering.Given)}, {ordering.WithFactorizations(0)},
+		{ordering.WithTreeCut(-1)}, {ordering.WithMinBlockSize(-1)}, {ordering.WithPruneCut(-1)},
+		{ordering.WithClasses(nil)}, {classes, dissection}, {ordering.WithinBlocks(other)}, {classes, ordering.WithinBlocks(other)},
+	} {
+		_, err := ordering.Order(t.Context(), p, opts...)
+		if _, ok := errors.AsType[*ordering.OptionError](err); !ok {
+			t.Errorf("case %d gives %v", i, err)
+		}
+	}
+	wide, _ := crs.NewPattern(1, 2, []int{0, 0}, nil)
+	if _, err := ordering.Order(t.Context(), wide); !errors.As(err, new(*crs.NotSquareError)) {
+		t.Errorf("a wide matrix gives %v", err)
+	}
+}
+
+func TestMethodsParseFromTheirNames(t *testing.T) {
+	for _, method := range methods() {
+		if got, err := ordering.ParseMethod(strings.ToUpper(method.String())); got != method || err != nil {
+			t.Errorf("%v parses as %v, %v", method, got, err)
+		}
+	}
+	if _, err := ordering.ParseMethod("given"); err == nil || !strings.Contains(err.Error(), "natural") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A fuse is a context that ends after it has been asked a number of times.
+type fuse struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (f *fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellationAtAnyPointIsReported(t *testing.T) {
+	p := triangulated(46).pattern(t, upper)
+	for _, method := range methods() {
+		for polls := int64(0); ; polls += 1 + polls/2 {
+			ctx := &fuse{Context: t.Context()}
+			ctx.left.Store(polls)
+			o, err := ordering.Order(ctx, p, ordering.WithMethod(method))
+			if ctx.left.Load() >= 0 && err == nil {
+				break
+			}
+			if o != nil || !errors.Is(err, context.Canceled) {
+				t.Fatalf("%v, cancelled after %d polls, gives %v", method, polls, err)
+			}
+		}
+	}
+}
+
+// BenchmarkAwkwardGraphs shows that time stays near linear: compare the ns/edge of the two sizes.
+func BenchmarkAwkwardGraphs(b *testing.B) {
+	for _, n := range []int{30_000, 300_000} {
+		for name, m := range map[string]mesh{
+			"diagonal": {n: n}, "path": grid(n, 1, 1), "star": mesh{n: n}.withHub(), "clique": clique(int(math.Sqrt(float64(4 * n)))),
+			"components": union(slices.Repeat([]mesh{grid(3, 1, 1)}, n/3)...),
+			"tree":       powerLaw(n, 1), "powerlaw": powerLaw(n, 3), "random": random(n, 3*n, 1),
+		} {
+			p := m.pattern(b, upper)
+			for _, method := range methods()[:4] {
+				b.Run(fmt.Sprintf("%s/%v/%d", name, method, n), func(b *testing.B) {
+					var flops float64
+					for b.Loop() {
+						flops = order(b, p, ordering.WithMethod(method)).Flops()
+					}
+					b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*(m.n+len(m.edges))), "ns/edge")
+					b.ReportMetric(flops, "flops")
+				})
+			}
+		}
 	}
 }

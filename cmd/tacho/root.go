@@ -15,6 +15,7 @@ import (
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		newCholCommand(a),
+		newOrderCommand(a),
 		newSymbolicCommand(a),
 		newGemmCommand(a),
 		newTrsmCommand(a),

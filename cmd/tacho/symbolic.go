@@ -102,12 +102,11 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 
 func noteStructure(run *report.Run, o *ordering.Ordering, analysis *cholesky.Analysis, statistics incomplete.Statistics, width int64) {
 	counts := slices.Sorted(slices.Values(statistics.Counts))
-	s := &report.Structure{Supernodes: analysis.Supernodes(), EliminationHeight: o.EliminationHeight(), TreeHeight: o.Height(),
-		Blocks: len(o.Blocks()), NonemptyBlocks: len(counts)}
+	s := &report.Structure{Supernodes: analysis.Supernodes(), NonemptyBlocks: len(counts)}
 	run.Structure = s
 	run.Notef("supernodes", "%s in the complete factor", humanize.Comma(int64(s.Supernodes)))
-	run.Notef("tree height", "%d in blocks, %s in rows", s.TreeHeight, humanize.Comma(int64(s.EliminationHeight)))
-	run.Notef("blocks", "%d x %d, %d non-empty", s.Blocks, s.Blocks, s.NonemptyBlocks)
+	noteTree(run, o)
+	run.Notef("blocks", "%d x %d, %d non-empty", run.Blocks, run.Blocks, s.NonemptyBlocks)
 	if len(counts) == 0 {
 		return
 	}

@@ -42,6 +42,7 @@ type Result struct {
 	PredictedPeakBytes     *int64   `json:"predicted_peak_bytes,omitempty"`
 	PeakRSSBytes           int64    `json:"peak_rss_bytes"`
 
+	*Tree
 	*Structure
 	*Incomplete
 

@@ -1,12 +1,16 @@
 package report
 
-// Structure holds the keys that describe a factor as a matrix of blocks.
-type Structure struct {
-	Supernodes        int `json:"supernodes"`
+// Tree holds the keys that describe an ordering's trees.
+type Tree struct {
 	EliminationHeight int `json:"elimination_height"`
 	TreeHeight        int `json:"tree_height"`
 	// Blocks counts the nodes of the block tree, so the block rows.
-	Blocks           int     `json:"blocks"`
+	Blocks int `json:"blocks"`
+}
+
+// Structure holds the keys that describe a factor as a matrix of blocks.
+type Structure struct {
+	Supernodes       int     `json:"supernodes"`
 	NonemptyBlocks   int     `json:"nonempty_blocks"`
 	MinBlockEntries  int64   `json:"min_block_entries"`
 	MeanBlockEntries float64 `json:"mean_block_entries"`
