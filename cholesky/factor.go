@@ -2,14 +2,12 @@ package cholesky
 
 import (
 	"context"
-	"math"
 	"sync"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/kernel"
 	"github.com/tacho-solver/tacho/internal/numeric"
 	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/scalar"
 	"github.com/tacho-solver/tacho/internal/supernodal"
 )
 
@@ -104,13 +102,7 @@ func (f *Factor[T]) LogDet() (float64, error) {
 	if f.system.Matrix == nil {
 		return 0, ErrNotFactored
 	}
-	mantissa, exponent := 1.0, 0
-	for _, r := range f.solver.Reciprocals() {
-		var e int
-		mantissa, e = math.Frexp(mantissa / scalar.Re(r))
-		exponent += e
-	}
-	return 2 * (math.Log(2*mantissa) + float64(exponent-1)*math.Ln2), nil
+	return refine.LogDet(f.solver.Reciprocals()), nil
 }
 
 // A Pivot is what was left of a diagonal entry when its row was eliminated.
@@ -130,18 +122,7 @@ func (f *Factor[T]) SmallestPivot() (Pivot, error) {
 	if f.system.Matrix == nil {
 		return Pivot{}, ErrNotFactored
 	}
-	least := Pivot{Row: -1, Ratio: 1}
-	for k, r := range f.solver.Reciprocals() {
-		i, value := int(f.solver.Perm[k]), 1/scalar.Re(r)/scalar.Re(r)
-		if ratio := value / scalar.Re(f.system.Matrix.At(i, i)); ratio < least.Ratio || k == 0 {
-			least = Pivot{Row: i, Value: value, Ratio: ratio}
-		}
-	}
-	least.Tiny = least.Ratio < tinyRatio[T](f.analysis.Len())
-	return least, nil
+	return Pivot(f.system.SmallestPivot(f.solver.Perm, f.solver.Reciprocals())), nil
 }
 
-// tinyRatio is the rounding error that a pivot can have gathered: it is a sum over up to n rows.
-func tinyRatio[T crs.Scalar](n int) float64 {
-	return min(float64(8*n+100)*scalar.Roundoff[T](), math.Sqrt(scalar.Roundoff[T]()))
-}
+func tinyRatio[T crs.Scalar](n int) float64 { return refine.TinyRatio[T](n) }

@@ -76,19 +76,6 @@ func (f *Factor[T]) Refine(ctx context.Context, x, b crs.Dense[T], maxSteps int)
 }
 
 func refineChecked[T crs.Scalar](ctx context.Context, system refine.System[T], solve refine.Solver[T], x, b crs.Dense[T], maxSteps, threads int) (r Refinement, err error) {
-	n, _ := system.Matrix.Dims()
-	if err := refine.CheckShapes(n, x, b); err != nil {
-		return r, err
-	}
-	if refine.Overlap(x, b) {
-		if n > 0 && &x.Data[0] == &b.Data[0] {
-			return r, &crs.ShapeError{Reason: "refinement needs the right-hand side apart from the solution"}
-		}
-		b = refine.Clone(b)
-	}
-	if err := refine.CheckFinite(b); err != nil {
-		return r, err
-	}
-	r.Steps, r.BackwardError, err = system.Refine(ctx, solve, x, b, maxSteps, threads)
+	r.Steps, r.BackwardError, err = system.CheckAndRefine(ctx, solve, x, b, maxSteps, threads)
 	return r, err
 }

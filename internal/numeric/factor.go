@@ -80,8 +80,7 @@ func (w *worker[T]) factor(block panel.View[T], first int32, k, columns int) boo
 	return false
 }
 
-// Do runs a step of the plan.
-func (f *Factorizer[T]) Do(id int, t int32) {
+func (f *Factorizer[T]) worker(id int) *worker[T] {
 	w, p := f.workers[id], f.plan
 	if w == nil {
 		w = &worker[T]{Engine: panel.NewEngine(f.store.Kernels), run: f, plan: p, store: f.store, place: make([]int32, p.top.count)}
@@ -91,6 +90,12 @@ func (f *Factorizer[T]) Do(id int, t int32) {
 		}
 		f.workers[id] = w
 	}
+	return w
+}
+
+// Do runs a step of the plan.
+func (f *Factorizer[T]) Do(id int, t int32) {
+	w, p := f.worker(id), f.plan
 	s := &p.steps[t]
 	if s.kind == stepBatch {
 		w.factorBatch(p.Units[s.target])

@@ -77,11 +77,7 @@ type planner struct {
 
 // NewPlan plans the factorization of a complete tree on at most the given number of threads.
 func NewPlan(l *supernodal.Layout, threads int) *Plan {
-	p := planner{Plan: newSizedPlan(l, threads)}
-	p.top, p.ring = newTopColumns(l), ring{size: p.ringSize}
-	panels := len(p.top.panels)
-	p.loaded, p.complete = slices.Repeat([]int32{task.None}, panels), make([]int32, panels)
-	p.ready, p.incoming = make([]float64, panels), make([][]contribution, panels)
+	p := newPlanner(l, l, threads)
 	next := int32(0)
 	for u, unit := range l.Units {
 		if !unit.Top {
@@ -96,6 +92,16 @@ func NewPlan(l *supernodal.Layout, threads int) *Plan {
 	p.Graph.Finish()
 	p.Graph.CriticalPathFirst(p.Threads)
 	return p.Plan
+}
+
+// newPlanner starts a plan for the units of l, which are all or some of those of whole.
+func newPlanner(l, whole *supernodal.Layout, threads int) planner {
+	p := planner{Plan: newSizedPlan(l, threads)}
+	p.top, p.ring = newTopColumns(whole), ring{size: p.ringSize}
+	panels := len(p.top.panels)
+	p.loaded, p.complete = slices.Repeat([]int32{task.None}, panels), make([]int32, panels)
+	p.ready, p.incoming = make([]float64, panels), make([][]contribution, panels)
+	return p
 }
 
 // newSizedPlan sizes the workspaces, which needs only an outline of the tree.

@@ -45,6 +45,12 @@ const rangeColumns = 1024
 
 func newSolvePlan(l *Layout) *solvePlan {
 	p := &solvePlan{front: make([]int, l.Len()), entries: l.Elements()}
+	p.addUnits(l, p.addUnit)
+	return p
+}
+
+// addUnits builds the graph from the tasks that addUnit gives each unit.
+func (p *solvePlan) addUnits(l *Layout, addUnit func(l *Layout, step solveStep, before []int32) int32) {
 	p.placeFronts(l)
 	done := make([]int32, len(l.Units))
 	var before []int32
@@ -53,7 +59,7 @@ func newSolvePlan(l *Layout) *solvePlan {
 		for _, c := range l.Children(unit.Lo) {
 			before = append(before, done[l.UnitOf(c)])
 		}
-		done[u] = p.addUnit(l, solveStep{unit: int32(u)}, slices.Compact(before))
+		done[u] = addUnit(l, solveStep{unit: int32(u)}, slices.Compact(before))
 	}
 	for u, unit := range slices.Backward(l.Units) {
 		before = append(before[:0], done[u])
@@ -62,10 +68,9 @@ func newSolvePlan(l *Layout) *solvePlan {
 				before = append(before, done[l.UnitOf(l.Parent[s])])
 			}
 		}
-		done[u] = p.addUnit(l, solveStep{unit: int32(u), backward: true}, slices.Compact(before))
+		done[u] = addUnit(l, solveStep{unit: int32(u), backward: true}, slices.Compact(before))
 	}
 	p.graph.Finish()
-	return p
 }
 
 func (p *solvePlan) placeFronts(l *Layout) {

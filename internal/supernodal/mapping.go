@@ -1,0 +1,244 @@
+package supernodal
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tacho-solver/tacho/internal/symbolic"
+)
+
+// A Mapping gives each block of a layout to one of several ranks, by proportional mapping (Pothen and Sun, 1993).
+//
+// The ranks are the real line from 0 to Ranks. A supernode divides its interval among its children in proportion to
+// their work, and deals its own panels in turn to the ranks that the interval meets, in proportion to their parts of it.
+// A supernode is shared if its subtree has several owners. A mapping depends on the tree and the ranks alone.
+type Mapping struct {
+	*Layout
+	Ranks int
+	// Cycles is each rank's work, which includes the updates that its panels make to those of other ranks.
+	Cycles []float64
+	// Shared lists the panels of the shared supernodes, each after all that update it, by when they are needed.
+	Shared []SharedPanel
+	// Turn is the place of a shared panel in Shared.
+	Turn map[int32]int
+
+	owner   []int32           // of each block
+	members map[int32][]int32 // of each supernode of the top, the owners in its subtree, ascending
+}
+
+// A SharedPanel is a panel of a shared supernode.
+type SharedPanel struct {
+	Supernode, Panel int32
+	lead             float64 // the time from its start to the end of the factorization
+}
+
+// sliver is the part of a rank that is not worth the messages of sharing.
+const sliver = 0.01
+
+type interval struct{ lo, hi float64 }
+
+// ranks returns the first and the last rank that hold more than a sliver of the interval, or else its middle.
+func (v interval) ranks(count int) (first, last int) {
+	if first, last = int(v.lo+sliver), int(math.Ceil(v.hi-sliver))-1; first >= last {
+		first = min(count-1, int((v.lo+v.hi)/2))
+		return first, first
+	}
+	return first, last
+}
+
+func (v interval) share(rank int) float64 {
+	return min(v.hi, float64(rank+1)) - max(v.lo, float64(rank))
+}
+
+// cyclesOf estimates the time to factor panels and make their updates.
+func cyclesOf(panels []Panel) (cycles float64) {
+	for _, p := range panels {
+		cycles += symbolic.FrontCycles(int(p.K), int(p.M))
+	}
+	return cycles
+}
+
+// NewMapping maps a layout, which may be that of an outline, to so many ranks.
+func NewMapping(l *Layout, ranks int) *Mapping {
+	m := &Mapping{Layout: l, Ranks: ranks, Cycles: make([]float64, ranks), Turn: map[int32]int{},
+		owner: make([]int32, len(l.BlockSizes)), members: map[int32][]int32{}}
+	intervals := m.divide()
+	due := make([]float64, ranks) // the work that each rank would have had so far, if work could be cut anywhere
+	for _, u := range l.Units {
+		if u.Top {
+			m.dealPanels(u.Lo, intervals[u.Lo], due)
+			continue
+		}
+		m.deal(l.Panels[l.PanelStart[u.Lo]:l.PanelStart[u.Hi]], interval{intervals[u.Lo].lo, intervals[u.Hi-1].hi}, due)
+	}
+	m.orderShared(intervals)
+	return m
+}
+
+// divide returns the interval of each supernode.
+func (m *Mapping) divide() []interval {
+	subtree, intervals := make([]float64, m.Len()), make([]interval, m.Len())
+	var roots []int32
+	for s, parent := range m.Parent {
+		if subtree[s] += cyclesOf(m.PanelsOf(int32(s))); parent >= 0 {
+			subtree[parent] += subtree[s]
+		} else {
+			roots = append(roots, int32(s))
+		}
+	}
+	split := func(v interval, children []int32) {
+		var total, before float64
+		for _, c := range children {
+			total += subtree[c]
+		}
+		for _, c := range children {
+			intervals[c].lo = v.lo + (v.hi-v.lo)*before/total
+			before += subtree[c]
+			intervals[c].hi = v.lo + (v.hi-v.lo)*before/total
+		}
+	}
+	split(interval{0, float64(m.Ranks)}, roots)
+	for s := int32(m.Len()) - 1; s >= 0; s-- {
+		split(intervals[s], m.Children(s))
+	}
+	return intervals
+}
+
+// deal gives panels to the rank of an interval that is furthest behind its due, which is cyclic where shares are equal.
+func (m *Mapping) deal(panels []Panel, v interval, due []float64) int32 {
+	first, last := v.ranks(m.Ranks)
+	v = interval{max(v.lo, float64(first)), min(v.hi, float64(last+1))}
+	best, cycles := first, cyclesOf(panels)
+	for rank := first; rank <= last; rank++ {
+		share := 1.0
+		if first < last {
+			share = v.share(rank) / (v.hi - v.lo)
+		}
+		if due[rank] += cycles * share; due[rank]-m.Cycles[rank] > due[best]-m.Cycles[best] {
+			best = rank
+		}
+	}
+	m.Cycles[best] += cycles
+	for _, p := range panels {
+		m.owner[p.Block] = int32(best)
+	}
+	return int32(best)
+}
+
+func (m *Mapping) dealPanels(s int32, v interval, due []float64) {
+	var members []int32
+	for i := m.PanelStart[s]; i < m.PanelStart[s+1]; i++ {
+		members = append(members, m.deal(m.Panels[i:i+1], v, due))
+	}
+	for _, c := range m.Children(s) {
+		members = append(append(members, m.members[c]...), m.Owner(&m.PanelsOf(c)[0]))
+	}
+	slices.Sort(members)
+	m.members[s] = slices.Clone(slices.Compact(members))
+}
+
+// orderShared starts each shared panel as late as the panels above it allow. A postorder would not do: a rank that
+// is in two groups would make the second wait for the first.
+func (m *Mapping) orderShared(intervals []interval) {
+	leads := map[int32]float64{}
+	for _, u := range slices.Backward(m.Units) {
+		if s := u.Lo; m.IsShared(s) {
+			leads[s] = leads[m.Parent[s]]
+			for i := m.PanelStart[s+1] - 1; i >= m.PanelStart[s]; i-- {
+				leads[s] += cyclesOf(m.Panels[i:i+1]) / max(1, intervals[s].hi-intervals[s].lo)
+				m.Shared = append(m.Shared, SharedPanel{s, i, leads[s]})
+			}
+		}
+	}
+	slices.SortFunc(m.Shared, func(a, b SharedPanel) int { return cmp.Or(cmp.Compare(b.lead, a.lead), cmp.Compare(a.Panel, b.Panel)) })
+	for turn, p := range m.Shared {
+		m.Turn[p.Panel] = turn
+	}
+}
+
+// Owner returns the rank that holds a panel.
+func (m *Mapping) Owner(p *Panel) int32 { return m.owner[p.Block] }
+
+// IsShared reports whether the subtree of s has several owners.
+func (m *Mapping) IsShared(s int32) bool { return len(m.members[s]) > 1 }
+
+// involves reports whether a rank owns anything in the subtree of s.
+func (m *Mapping) involves(s, rank int32) bool {
+	_, member := slices.BinarySearch(m.members[s], rank)
+	return member || m.Owner(&m.PanelsOf(s)[0]) == rank
+}
+
+// Pivots calls visit on the ranges of pivots that a rank owns, ascending.
+func (m *Mapping) Pivots(rank int32, visit func(lo, hi int32)) {
+	for _, u := range m.Units {
+		if !m.involves(u.Lo, rank) {
+			continue
+		}
+		if !m.IsShared(u.Lo) {
+			visit(m.First[u.Lo], m.First[u.Hi])
+			continue
+		}
+		for _, p := range m.PanelsOf(u.Lo) {
+			if m.Owner(&p) == rank {
+				visit(p.First, p.First+p.K)
+			}
+		}
+	}
+}
+
+// Elements returns the numbers that each rank stores.
+func (m *Mapping) Elements() []int {
+	elements := make([]int, m.Ranks)
+	for b, size := range m.BlockSizes {
+		elements[m.owner[b]] += size
+	}
+	return elements
+}
+
+// A Part is one rank's view of a mapping.
+type Part struct {
+	// The layout has only the units that involve the rank, and the blocks of other ranks are empty. Its Perm leads to
+	// the rank's own rows: first the Owned ones, in the order of Pivots, then the others of its shared supernodes.
+	*Layout
+	Mapping     *Mapping
+	Rank        int32
+	Owned, Rows int
+}
+
+// Part returns a rank's view.
+func (m *Mapping) Part(rank int32) *Part {
+	tree, layout := *m.Tree, *m.Layout
+	p := &Part{Layout: &layout, Mapping: m, Rank: rank}
+	layout.Tree, layout.BlockSizes = &tree, make([]int, len(m.BlockSizes))
+	for b, size := range m.BlockSizes {
+		if m.owner[b] == rank {
+			layout.BlockSizes[b] = size
+		}
+	}
+	tree.Perm, tree.Parent, tree.Units = make([]int32, m.First[m.Len()]), slices.Repeat([]int32{-1}, m.Len()), nil
+	number := func(lo, hi int32) {
+		for k := lo; k < hi; k++ {
+			tree.Perm[k] = int32(p.Rows)
+			p.Rows++
+		}
+	}
+	m.Pivots(rank, number)
+	p.Owned = p.Rows
+	for _, u := range m.Units {
+		if m.involves(u.Lo, rank) {
+			tree.Units = append(tree.Units, u)
+			copy(tree.Parent[u.Lo:u.Hi], m.Parent[u.Lo:])
+		}
+	}
+	for _, shared := range m.Shared {
+		if panel := &m.Panels[shared.Panel]; m.involves(shared.Supernode, rank) && !p.Owns(panel) {
+			number(panel.First, panel.First+panel.K)
+		}
+	}
+	tree.LinkChildren()
+	return p
+}
+
+// Owns reports whether the rank holds a panel.
+func (p *Part) Owns(panel *Panel) bool { return p.Mapping.Owner(panel) == p.Rank }
