@@ -19,11 +19,8 @@ func Analyze(ctx context.Context, p *crs.Pattern, opts ...Option) (*Analysis, er
 }
 
 func (c *config) analyze(ctx context.Context, p *crs.Pattern) (*Analysis, error) {
-	if rows, cols := p.Dims(); rows != cols {
-		return nil, &crs.NotSquareError{Rows: rows, Cols: cols}
-	}
-	if c.triangle != 0 && c.triangle != crs.Lower && c.triangle != crs.Upper {
-		return nil, &crs.ShapeError{Reason: "the triangle is neither Lower nor Upper"}
+	if err := c.checkShape(p); err != nil {
+		return nil, err
 	}
 	ordered, err := c.order(ctx, p)
 	if err != nil {
@@ -31,6 +28,16 @@ func (c *config) analyze(ctx context.Context, p *crs.Pattern) (*Analysis, error)
 	}
 	a, err := symbolic.Analyze(ctx, p, c.triangle, (*symbolic.Ordered)(ordered).Elimination(), c.threads)
 	return (*Analysis)(a), err
+}
+
+func (c *config) checkShape(p *crs.Pattern) error {
+	if rows, cols := p.Dims(); rows != cols {
+		return &crs.NotSquareError{Rows: rows, Cols: cols}
+	}
+	if c.triangle != 0 && c.triangle != crs.Lower && c.triangle != crs.Upper {
+		return &crs.ShapeError{Reason: "the triangle is neither Lower nor Upper"}
+	}
+	return nil
 }
 
 // order returns an ordering whose counts are those of the entries that will be read.
@@ -69,12 +76,14 @@ func (c *config) analysisFor(ctx context.Context, p *crs.Pattern) (*Analysis, er
 func (a *Analysis) inner() *symbolic.Analysis { return (*symbolic.Analysis)(a) }
 
 // Check returns a [*PatternError] unless p has the positions that were analyzed.
-func (a *Analysis) Check(p *crs.Pattern) error {
-	analyzed := a.inner().Pattern()
+func (a *Analysis) Check(p *crs.Pattern) error { return checkPattern(p, a.inner().Pattern()) }
+
+func checkPattern(p, analyzed *crs.Pattern) error {
 	if p.Equal(analyzed) {
 		return nil
 	}
-	if rows, cols := p.Dims(); rows != a.Len() || cols != rows {
+	n, _ := analyzed.Dims()
+	if rows, cols := p.Dims(); rows != n || cols != n {
 		return &PatternError{Row: -1}
 	}
 	start, columns := p.Arrays()

@@ -3,6 +3,8 @@ package cholesky
 import (
 	"errors"
 	"fmt"
+
+	"github.com/tacho-solver/tacho/internal/refine"
 )
 
 // A NotPositiveDefiniteError names the first pivot, in the order of elimination, that was not positive.
@@ -34,5 +36,5 @@ var (
 	// ErrNotFactored is the error of a factor whose last factorization failed or was cancelled.
 	ErrNotFactored = errors.New("the last factorization did not finish, so there is no factor to use")
 	// ErrOverflow is the error of a solve whose solution is too large for its type.
-	ErrOverflow = errors.New("the solution is not finite: it overflows")
+	ErrOverflow = refine.ErrOverflow
 )

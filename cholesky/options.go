@@ -16,6 +16,7 @@ type config struct {
 	orderOptions []ordering.Option
 	analysis     *Analysis
 	maxMemory    int64
+	incomplete   incompleteConfig
 
 	refinementSteps *int
 	pivoting        pivoting

@@ -40,6 +40,8 @@ func exitCode(err error) int {
 		return exitInvalidFile
 	case errors.Is(err, errNoValues), errors.Is(err, errNotSingle),
 		is[*cholesky.NotPositiveDefiniteError](err),
+		is[*cholesky.BreakdownError](err),
+		errors.Is(err, cholesky.ErrIndefinite),
 		is[*crs.NotSquareError](err),
 		is[*crs.NotSymmetricError](err),
 		is[*crs.NotFiniteError](err):
@@ -61,7 +63,7 @@ func wayOut(err error) string {
 	if is[*cholesky.NotPositiveDefiniteError](err) {
 		return "tacho ldl solves indefinite matrices"
 	}
-	return ""
+	return incompleteWayOut(err)
 }
 
 // explain returns the whole message for err.

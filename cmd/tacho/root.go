@@ -16,7 +16,9 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		newCholCommand(a),
 		newOrderCommand(a),
+		newIcholCommand(a),
 		newSymbolicCommand(a),
+		newTrisolveCommand(a),
 		newGemmCommand(a),
 		newTrsmCommand(a),
 		newInfoCommand(a),
