@@ -41,38 +41,45 @@ func Cached(threads int) (*Model, bool) {
 	if err != nil {
 		return nil, false
 	}
-	path, err := want.cachePath()
+	return want.cached()
+}
+
+func (m *Model) cached() (*Model, bool) {
+	path, err := m.cachePath()
 	if err != nil {
 		return nil, false
 	}
-	m, err := ReadFile(path)
-	if err != nil || m.CPU != want.CPU || m.Kernel != want.Kernel || m.Threads != want.Threads {
+	old, err := ReadFile(path)
+	if err != nil || old.CPU != m.CPU || old.Kernel != m.Kernel || old.Threads != m.Threads {
 		return nil, false
 	}
-	return m, true
+	return old, true
 }
 
-// Load returns the [Cached] model, or else that of [Refresh]. A damaged or unwritable cache only costs it time.
+// Load returns the [Cached] model, or else calibrates one and caches it. A damaged or unwritable cache only costs it time.
 func Load(ctx context.Context, threads int) (*Model, error) {
 	if m, ok := Cached(threads); ok {
 		return m, nil
 	}
-	return Refresh(ctx, Options{Threads: threads})
-}
-
-// Refresh calibrates, and returns the best of the new times and the cached ones, which it caches if it can.
-func Refresh(ctx context.Context, o Options) (*Model, error) {
-	m, err := Calibrate(ctx, o)
+	m, err := Calibrate(ctx, Options{Threads: threads})
 	if err != nil {
 		return nil, err
 	}
-	// Tables that a memory limit cut short would make every later bound too low.
-	whole := m.Read[len(m.Read)-1].Size >= 8<<quickLog
-	if old, ok := Cached(o.Threads); ok {
+	return Remember(ctx, m), nil
+}
+
+// Remember improves the cached model by one that [Calibrate] gave: it returns the best of both for each size, and caches
+// that if it can.
+func Remember(ctx context.Context, measured *Model) *Model {
+	m := &Model{Version: Version, CPU: measured.CPU, Kernel: measured.Kernel, Threads: measured.Threads}
+	m.improve(measured)
+	if old, ok := m.cached(); ok {
 		m.improve(old)
 	}
+	// Tables that a memory limit cut short would make every later bound too low.
+	whole := m.Read.search(8<<quickLog) < len(m.Read)
 	if path, err := m.cachePath(); whole && err == nil && os.MkdirAll(filepath.Dir(path), 0o755) == nil {
 		_ = m.WriteFile(ctx, path) // the next use calibrates again
 	}
-	return m, nil
+	return m
 }

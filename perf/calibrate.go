@@ -38,14 +38,18 @@ const (
 // Calibrate measures this machine, in about a second and under 256 MB, and leaves the cache alone.
 // Other work on the machine meanwhile makes the model too slow.
 func Calibrate(ctx context.Context, o Options) (*Model, error) {
+	if o.Full {
+		return calibrate(ctx, o, fullLog)
+	}
+	return calibrate(ctx, o, quickLog)
+}
+
+func calibrate(ctx context.Context, o Options, log int) (*Model, error) {
 	m, err := identify(o.Threads)
 	if err != nil {
 		return nil, err
 	}
-	c := &calibration{ctx: ctx, model: m, set: probe.Named(m.Kernel), full: o.Full, log: quickLog}
-	if o.Full {
-		c.log = fullLog
-	}
+	c := &calibration{ctx: ctx, model: m, set: probe.Named(m.Kernel), full: o.Full, log: log}
 	for available := memlimit.Available(); c.log > leastLog && int64(16)<<c.log > available; {
 		c.log--
 	}

@@ -83,6 +83,9 @@ func (m *Model) Bound(w Work) (Bound, error) {
 	charge(&b.Compute, w.Flops, "flops", func() (float64, error) { return m.flopCost(w.Single) })
 	charge(&b.Launch, w.Launches, "launches", m.Latency)
 	for _, t := range w.Traffic {
+		if t.Read < 0 || t.Written < 0 {
+			return Bound{}, errors.New("perf: a count of bytes is negative")
+		}
 		footprint := t.Footprint
 		if !(footprint > 0) {
 			footprint = t.Read + t.Written
@@ -119,9 +122,6 @@ func (m *Model) flopCost(single bool) (float64, error) {
 // byteCost returns the mean seconds for a byte of t. Reads and writes overlap on some machines, so a read and a write
 // together cost no more than in a copy.
 func (m *Model) byteCost(t Traffic, footprint float64) (float64, error) {
-	if t.Read < 0 || t.Written < 0 {
-		return 0, errors.New("perf: a count is negative")
-	}
 	read, readErr := m.Read.cost(footprint)
 	write, writeErr := m.Write.cost(footprint)
 	copying, copyErr := m.Copy.cost(footprint / 2)

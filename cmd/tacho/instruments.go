@@ -19,7 +19,8 @@ type instruments struct {
 	modelFile, profileFile, reportFile string
 	bench                              bool
 
-	model *perf.Model // from --model at the start, or else from the first call of machineModel
+	filesLeft int         // that measureEach has yet to start
+	model     *perf.Model // from --model at the start, or else from the first call of machineModel
 }
 
 // addInstruments gives --model and --cpuprofile to every command under root.
@@ -90,6 +91,23 @@ func (a *app) machineModel(ctx context.Context) (m *perf.Model, err error) {
 		pprof.Do(ctx, pprof.Labels("phase", "calibrate"), func(ctx context.Context) { a.model, err = perf.Load(ctx, a.threads) })
 	}
 	return a.model, err
+}
+
+// disproves reports whether a time is so far under its bound that the cached model must have been measured on a busy
+// machine. It says so only a few times, in case it is the count that is wrong.
+func (a *app) disproves(m *perf.Model, t report.Timing) bool {
+	const impossible, mostCalibrations = 1.25, 4
+	return a.modelFile == "" && m.Calibrations < mostCalibrations && t.Efficiency > impossible
+}
+
+// recalibrate measures the machine again, and returns the cached model that this has improved.
+func (a *app) recalibrate(ctx context.Context) (*perf.Model, error) {
+	measured, err := perf.Calibrate(ctx, perf.Options{Threads: a.threads})
+	if err != nil {
+		return nil, err
+	}
+	a.model = perf.Remember(ctx, measured)
+	return a.model, nil
 }
 
 // progress returns nil unless standard error is a terminal.

@@ -99,6 +99,7 @@ func (j *job[T]) analyze(ctx context.Context, more ...ordering.Option) (err erro
 	if j.verbose {
 		noteSupernodes(j.run, j.analysis)
 	}
+	drawPatterns(j.run, pattern, j.triangle, j.analysis)
 	return nil
 }
 

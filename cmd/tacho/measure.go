@@ -32,10 +32,7 @@ func (a *app) measureEach(command *cobra.Command, files []string, output string,
 	if err != nil {
 		return err
 	}
-	results := a.stdout
-	if slices.ContainsFunc([]string{output, a.reportFile}, func(path string) bool { return path != "" && isStdout(path) }) {
-		results = a.stderr
-	}
+	results := a.resultsWriter(output)
 	if a.model == nil {
 		a.model, _ = perf.Cached(a.threads)
 	}
@@ -62,6 +59,7 @@ func (a *app) measureEach(command *cobra.Command, files []string, output string,
 			}
 		}
 		run.PeakRSSBytes = max(run.PeakRSSBytes, memlimit.PeakRSS())
+		a.filesLeft = len(files) - len(runs)
 		return summaryCells(run), a.firstError(failure, out.do(func() error { return a.finish(ctx, results, run) }))
 	})
 	err = a.firstError(err, out.release())
@@ -71,15 +69,36 @@ func (a *app) measureEach(command *cobra.Command, files []string, output string,
 	return err
 }
 
-func (a *app) finish(ctx context.Context, w io.Writer, run *report.Run) error {
-	if a.model == nil {
+// resultsWriter returns standard error if -o or --report takes standard output.
+func (a *app) resultsWriter(output string) io.Writer {
+	if slices.ContainsFunc([]string{output, a.reportFile}, func(path string) bool { return path != "" && isStdout(path) }) {
+		return a.stderr
+	}
+	return a.stdout
+}
+
+// judge sets a run against the model. After the last file, with no peak memory left to spoil, it may measure again.
+func (a *app) judge(ctx context.Context, run *report.Run) error {
+	cached := a.model != nil
+	if !cached {
 		debug.FreeOSMemory() // the calibration takes the factor's place
 	}
 	model, err := a.machineModel(ctx)
 	if err == nil {
 		err = run.Finish(model)
 	}
-	switch {
+	if err != nil || !cached || a.filesLeft > 0 || !slices.ContainsFunc(run.Phases, func(p *report.Phase) bool { return p.Modelled() && a.disproves(model, p.Timing) }) {
+		return err
+	}
+	debug.FreeOSMemory()
+	if model, err = a.recalibrate(ctx); err != nil {
+		return err
+	}
+	return run.Finish(model)
+}
+
+func (a *app) finish(ctx context.Context, w io.Writer, run *report.Run) error {
+	switch err := a.judge(ctx, run); {
 	case err != nil:
 		return err
 	case a.json:
@@ -90,7 +109,7 @@ func (a *app) finish(ctx context.Context, w io.Writer, run *report.Run) error {
 	}
 	facts := run.Facts()
 	if a.verbose || a.modelFile != "" {
-		facts = append(facts, []string{"model", report.Machine(model)})
+		facts = append(facts, []string{"model", report.Machine(a.model)})
 	}
 	printTable(w, facts)
 	fmt.Fprintln(w)

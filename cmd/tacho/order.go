@@ -126,6 +126,7 @@ func (c *orderCommand) compare(ctx context.Context, file string) ([]string, erro
 	}
 	table := [][]string{{"ordering", "factor entries", "fill", "flops", "height in blocks", "in rows", "time"}}
 	var best *report.Run
+	var lines []*report.Run
 	for _, method := range []ordering.Method{ordering.ND, ordering.AMD, ordering.RCM, ordering.Natural} {
 		run := &report.Run{Progress: read.Progress, Result: read.Result}
 		run.Phases = slices.Clone(read.Phases)
@@ -139,9 +140,12 @@ func (c *orderCommand) compare(ctx context.Context, file string) ([]string, erro
 			best = run
 		}
 		if c.json {
-			if err := c.finish(ctx, c.stdout, run); err != nil {
-				return nil, err
-			}
+			lines = append(lines, run)
+		}
+	}
+	for _, run := range lines { // after the last peak, which a calibration would raise
+		if err := c.finish(ctx, c.stdout, run); err != nil {
+			return nil, err
 		}
 	}
 	if !c.json {

@@ -24,6 +24,8 @@ func (a *app) commands() []*cobra.Command {
 		newInfoCommand(a),
 		newConvertCommand(a),
 		newGenCommand(a),
+		newPerfCommand(a),
+		newCompareCommand(a),
 	}
 }
 

@@ -88,7 +88,7 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 		return err
 	}
 	run.Count("symbolic", symbolicWork(analysis))
-	run.DrawMatrix(pattern, triangle, o.Permutation())
+	drawPatterns(run, pattern, triangle, analysis)
 	flags.level.note(run, statistics.NNZ, statistics.Flops, o)
 	noteStructure(run, o, analysis, statistics, flags.histogram)
 	if a.verbose {

@@ -13,8 +13,10 @@ type Set struct {
 	Name  string
 	Lanes int // doubles in a vector
 
-	read, write, copy, add, dot, axpy, scale func(*streamArgs)
-	peakSingle, peakDouble                   func(*streamArgs)
+	read, write, copy, add, dot, axpy, axpyDot, scale func(*streamArgs)
+	peakSingle, peakDouble                            func(*streamArgs)
+	hexGrad                                           func(*hexGradArgs)
+	hGrad                                             func(*hGradArgs)
 }
 
 // twin has no kernels: its methods run their loops in Go, as the other sets do after their last whole block.
@@ -36,25 +38,32 @@ func Named(name string) *Set {
 	return twin
 }
 
-// blocks runs a kernel on the whole blocks of n values. It returns how many values that was, and the kernel's scalar.
+// blocks runs a kernel on the whole blocks of n values. It returns how many values that was, and their sum negated.
 func blocks(kernel func(*streamArgs), n int, dst, a, b []float64, scalar float64) (int, float64) {
 	if kernel == nil || n < block {
-		return 0, scalar
+		return 0, 0
 	}
-	call := &struct {
-		streamArgs
-		value float64
-	}{streamArgs{unsafe.SliceData(dst), unsafe.SliceData(a), unsafe.SliceData(b), nil, n / block}, scalar}
-	call.scalar = &call.value
-	kernel(&call.streamArgs)
-	return n / block * block, call.value
+	sum := 0.0
+	args := streamArgs{unsafe.SliceData(dst), unsafe.SliceData(a), unsafe.SliceData(b), &scalar, &sum, n / block}
+	kernel(onStack(&args))
+	return n / block * block, sum
 }
 
-// Sum returns the sum of a.
+// onStack hides p from escape analysis, which cannot know that a kernel keeps no pointer. An allocation for each call
+// would be most of the time of the small sizes. It has no check at which the stack could move.
+//
+//go:nosplit
+func onStack(p *streamArgs) *streamArgs {
+	address := uintptr(unsafe.Pointer(p))
+	return *(**streamArgs)(unsafe.Pointer(&address))
+}
+
+// Sum returns the sum of a. It reads the two halves side by side: one stream alone leaves a sixth of the bandwidth unused.
 func (s *Set) Sum(a []float64) float64 {
-	done, negated := blocks(s.read, len(a), nil, a, nil, 0)
+	half := len(a) / (2 * block) * block
+	done, negated := blocks(s.read, half, nil, a, a[half:], 0)
 	var s0, s1, s2, s3 float64
-	for a = a[done:]; len(a) >= 4; a = a[4:] {
+	for a = a[2*done:]; len(a) >= 4; a = a[4:] {
 		s0, s1, s2, s3 = s0+a[0], s1+a[1], s2+a[2], s3+a[3]
 	}
 	for _, x := range a {
@@ -105,6 +114,18 @@ func (s *Set) Axpy(dst []float64, alpha float64, a []float64) {
 	}
 }
 
+// AxpyDot adds alpha a to dst, and returns the new dst'b. The array b may be dst.
+func (s *Set) AxpyDot(dst []float64, alpha float64, a, b []float64) float64 {
+	a, b = a[:len(dst)], b[:len(dst)]
+	done, negated := blocks(s.axpyDot, len(dst), dst, a, b, alpha)
+	sum := -negated
+	for i := done; i < len(dst); i++ {
+		dst[i] += alpha * a[i]
+		sum += dst[i] * b[i]
+	}
+	return sum
+}
+
 // Scale multiplies dst by alpha.
 func (s *Set) Scale(dst []float64, alpha float64) {
 	done, _ := blocks(s.scale, len(dst), dst, nil, nil, alpha)
@@ -125,11 +146,11 @@ func (s *Set) Peak(single bool, steps int) (flops float64) {
 		var words [2]float64
 		reals := (*[4]float32)(unsafe.Pointer(&words))
 		reals[0] = 1
-		s.peakSingle(&streamArgs{a: &words[0], scalar: &words[1], count: steps})
+		s.peakSingle(&streamArgs{a: &words[0], total: &words[1], count: steps})
 		return -2 * float64(reals[2])
 	}
 	one, negated := 1.0, 0.0
-	s.peakDouble(&streamArgs{a: &one, scalar: &negated, count: steps})
+	s.peakDouble(&streamArgs{a: &one, total: &negated, count: steps})
 	return -2 * negated
 }
 

@@ -14,9 +14,12 @@ var avx2 = &Set{
 	add:        addAVX2,
 	dot:        dotAVX2,
 	axpy:       axpyAVX2,
+	axpyDot:    axpyDotAVX2,
 	scale:      scaleAVX2,
 	peakSingle: peakSingleAVX2,
 	peakDouble: peakDoubleAVX2,
+	hexGrad:    hexGradAVX2,
+	hGrad:      hGradAVX2,
 }
 
 //go:noescape
@@ -38,6 +41,9 @@ func dotAVX2(args *streamArgs)
 func axpyAVX2(args *streamArgs)
 
 //go:noescape
+func axpyDotAVX2(args *streamArgs)
+
+//go:noescape
 func scaleAVX2(args *streamArgs)
 
 //go:noescape
@@ -45,6 +51,12 @@ func peakSingleAVX2(args *streamArgs)
 
 //go:noescape
 func peakDoubleAVX2(args *streamArgs)
+
+//go:noescape
+func hexGradAVX2(args *hexGradArgs)
+
+//go:noescape
+func hGradAVX2(args *hGradArgs)
 
 var avx512 = &Set{
 	Name: "avx512", Lanes: 8,
@@ -54,9 +66,12 @@ var avx512 = &Set{
 	add:        addAVX512,
 	dot:        dotAVX512,
 	axpy:       axpyAVX512,
+	axpyDot:    axpyDotAVX512,
 	scale:      scaleAVX512,
 	peakSingle: peakSingleAVX512,
 	peakDouble: peakDoubleAVX512,
+	hexGrad:    hexGradAVX512,
+	hGrad:      hGradAVX512,
 }
 
 //go:noescape
@@ -78,6 +93,9 @@ func dotAVX512(args *streamArgs)
 func axpyAVX512(args *streamArgs)
 
 //go:noescape
+func axpyDotAVX512(args *streamArgs)
+
+//go:noescape
 func scaleAVX512(args *streamArgs)
 
 //go:noescape
@@ -85,3 +103,9 @@ func peakSingleAVX512(args *streamArgs)
 
 //go:noescape
 func peakDoubleAVX512(args *streamArgs)
+
+//go:noescape
+func hexGradAVX512(args *hexGradArgs)
+
+//go:noescape
+func hGradAVX512(args *hGradArgs)

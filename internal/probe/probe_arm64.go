@@ -14,9 +14,12 @@ var neon = &Set{
 	add:        addNEON,
 	dot:        dotNEON,
 	axpy:       axpyNEON,
+	axpyDot:    axpyDotNEON,
 	scale:      scaleNEON,
 	peakSingle: peakSingleNEON,
 	peakDouble: peakDoubleNEON,
+	hexGrad:    hexGradNEON,
+	hGrad:      hGradNEON,
 }
 
 //go:noescape
@@ -38,6 +41,9 @@ func dotNEON(args *streamArgs)
 func axpyNEON(args *streamArgs)
 
 //go:noescape
+func axpyDotNEON(args *streamArgs)
+
+//go:noescape
 func scaleNEON(args *streamArgs)
 
 //go:noescape
@@ -45,3 +51,9 @@ func peakSingleNEON(args *streamArgs)
 
 //go:noescape
 func peakDoubleNEON(args *streamArgs)
+
+//go:noescape
+func hexGradNEON(args *hexGradArgs)
+
+//go:noescape
+func hGradNEON(args *hGradArgs)

@@ -35,18 +35,14 @@ type Case struct {
 
 // CaseTable returns headings and a row for each case, less the columns that no case fills.
 func CaseTable(cases []Case) [][]string {
-	rows := [][]string{slices.Concat([]string{"case", cases[0].Unit}, TimingHeadings(), []string{"corrected time", "corrected rate", "reached", "speed-up"})}
+	rows := [][]string{slices.Concat([]string{"case", cases[0].Unit}, TimingHeadings(), []string{"reached", "speed-up"})}
 	for _, c := range cases {
-		extra := []string{"-", "-", "-", "-"}
-		if c.CorrectedSeconds > 0 {
-			corrected := Timing{Seconds: c.CorrectedSeconds, Bytes: c.Bytes}
-			extra[0], extra[1] = Seconds(corrected.Seconds), corrected.Rate()
-		}
+		extra := []string{"-", "-"}
 		if c.Value != nil && c.Expected != nil {
-			extra[2] = fmt.Sprintf("%.0f of %.0f", *c.Value, *c.Expected)
+			extra[0] = fmt.Sprintf("%.0f of %.0f", *c.Value, *c.Expected)
 		}
 		if c.Speedup > 0 {
-			extra[3] = fmt.Sprintf("%.2f x", c.Speedup)
+			extra[1] = fmt.Sprintf("%.2f x", c.Speedup)
 		}
 		rows = append(rows, slices.Concat([]string{c.Name, strconv.FormatInt(c.Size, 10)}, c.Cells(), extra))
 		for _, term := range c.Terms {
@@ -61,6 +57,31 @@ func CaseTable(cases []Case) [][]string {
 				rows[i] = slices.Delete(row, column, column+1)
 			}
 		}
+	}
+	return rows
+}
+
+// RateTable returns headings and a row for each size in bytes, with the time and the rate in each of the named tables.
+func RateTable(names []string, tables ...perf.Table) [][]string {
+	var sizes []int64
+	for _, p := range slices.Concat(tables...) {
+		sizes = append(sizes, p.Size)
+	}
+	slices.Sort(sizes)
+	rows := [][]string{{"bytes"}}
+	for _, name := range names {
+		rows[0] = append(rows[0], name+" µs", "GB/s")
+	}
+	for _, size := range slices.Compact(sizes) {
+		row := []string{strconv.FormatInt(size, 10)}
+		for _, t := range tables {
+			if i := slices.IndexFunc(t, func(p perf.Point) bool { return p.Size == size }); i >= 0 {
+				row = append(row, digits(1e6*t[i].Seconds), digits(float64(size)/t[i].Seconds/1e9))
+			} else {
+				row = append(row, "-", "-")
+			}
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -58,7 +58,7 @@ func boundsFigure(timings []labelledTiming) figure {
 		c.rect(x.from, y-0.18*step, x.at(t.ModelSeconds)-x.from, 0.36*step, "c0")
 		c.text(x.at(max(t.Seconds, t.ModelSeconds))+6, y+4, "ink", Percent(t.Efficiency))
 	}
-	return c.figure("Measured time (wide), its bound (narrow), and the efficiency", "half")
+	return c.figure("Measured time (wide), its bound (narrow), and the efficiency; the axis is logarithmic", "half")
 }
 
 // rooflineFigure places whatever has flops and bytes under the peak and the rates of reading memory and cache.
@@ -87,7 +87,7 @@ func rooflineFigure(timings []labelledTiming, m *perf.Model) figure {
 		class := fmt.Sprint("c", 2-2*i)
 		start := max(math.Pow(10, x.lo), math.Pow(10, y.lo)/roof.bandwidth)
 		c.line("curve "+class, x.at(start), y.at(start*roof.bandwidth), x.at(roof.peak/roof.bandwidth), y.at(roof.peak), x.to, y.at(roof.peak))
-		c.text(chartLeft+float64(230*(1-i)), 12, class, fmt.Sprintf("%s: %.0f GB/s, %.0f GFLOP/s", roof.name, roof.bandwidth, roof.peak))
+		c.text(chartWidth*float64(1-i), 12, class+[]string{" end", ""}[i], fmt.Sprintf("%s: %.0f GB/s, %.0f GFLOP/s", roof.name, roof.bandwidth, roof.peak))
 	}
 	var labels [][2]float64
 	for i, t := range timings {
@@ -96,7 +96,9 @@ func rooflineFigure(timings []labelledTiming, m *perf.Model) figure {
 		if len(timings) > mostLabels {
 			continue
 		}
-		py += 15
+		if py += 15; py > chartBottom-12 {
+			py -= 24
+		}
 		for slices.ContainsFunc(labels, func(l [2]float64) bool { return math.Abs(l[0]-px) < 56 && math.Abs(l[1]-py) < 12 }) {
 			py += 4
 		}

@@ -101,9 +101,13 @@ type Phase struct {
 	Steps []Step `json:"steps,omitempty"`
 
 	work     perf.Work
+	modelled bool
 	samples  []float64
 	timeline *timeline
 }
+
+// Modelled reports whether the phase has its bound from [Run.Finish].
+func (p *Phase) Modelled() bool { return p.modelled }
 
 // A Step is a named part of a phase.
 type Step struct {

@@ -20,8 +20,8 @@ type Run struct {
 	Progress *Progress
 	// Comment is the matrix file's, for the page.
 	Comment string
-	// Predict, if not nil, is called once the model is known, which may be after the run. It should not keep the
-	// matrix or the factor alive.
+	// Predict, if not nil, is called when the model is known, which may be after the run, and again if the model is
+	// measured again. It should not keep the matrix or the factor alive.
 	Predict func(*perf.Model) error
 
 	notes    [][]string
@@ -115,10 +115,10 @@ func (r *Run) Notef(label, format string, args ...any) {
 // on a device, keeps it.
 func (r *Run) Finish(m *perf.Model) error {
 	for _, p := range r.Phases {
-		if p.Bound != "" {
+		if p.Bound != "" && !p.modelled {
 			continue
 		}
-		p.Seconds = max(p.Seconds, 1e-9)
+		p.Seconds, p.modelled = max(p.Seconds, 1e-9), true
 		if err := p.Judge(m, p.work); err != nil {
 			return fmt.Errorf("the bound of %s: %w", p.Name, err)
 		}

@@ -130,8 +130,11 @@ func (r *Result) TotalSeconds() (seconds float64) {
 
 // Seconds writes a time to three digits, in a unit that suits it.
 func Seconds(s float64) string {
+	if s == 0 {
+		return "0"
+	}
 	for _, unit := range []string{"s", "ms", "µs"} {
-		if s >= 0.9995 || s == 0 {
+		if s >= 0.9995 {
 			return digits(s) + " " + unit
 		}
 		s *= 1000

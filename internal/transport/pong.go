@@ -13,7 +13,7 @@ import (
 func PingPong(e Endpoint, maxLog int) ([]float64, error) {
 	peer := e.Rank() ^ 1
 	if peer >= e.Size() {
-		return Max(e, make([]float64, maxLog+1))
+		return pong(e, nil, nil, maxLog, func(_, _ []Message) error { return nil })
 	}
 	return pong(e, []int{peer}, []int{peer}, maxLog, func(out, in []Message) error {
 		if e.Rank() < peer {
@@ -36,10 +36,8 @@ func inTurn(e Endpoint, sends, receives, thenSends, thenReceives []Message) erro
 	return e.Exchange(thenSends, thenReceives)
 }
 
-// pong times a round trip for each size. The count of trips depends on the size alone, so the ranks agree on it.
-// All ranks send the same mark, by which the bytes are checked.
+// pong times a round trip for each size. All ranks send the same mark, by which the bytes are checked.
 func pong(e Endpoint, to, from []int, maxLog int, trip func(out, in []Message) error) ([]float64, error) {
-	const samples, mostTrips, batchBytes = 7, 16, 1 << 16
 	out, in := messages(to, 1<<maxLog), messages(from, 1<<maxLog)
 	seconds := make([]float64, maxLog+1)
 	for log := range seconds {
@@ -53,24 +51,41 @@ func pong(e Endpoint, to, from []int, maxLog int, trip func(out, in []Message) e
 		for i := range in {
 			in[i].Data = in[i].Data[:size]
 		}
-		trips := max(1, min(mostTrips, batchBytes/size))
-		seconds[log] = math.Inf(1)
-		for range samples {
-			start := time.Now()
-			for range trips {
-				if err := trip(out, in); err != nil {
-					return nil, err
-				}
-			}
-			seconds[log] = min(seconds[log], max(time.Since(start), 1).Seconds()/float64(2*trips))
+		var err error
+		if seconds[log], err = bestTrip(e, size, func() error { return trip(out, in) }); err != nil {
+			return nil, err
 		}
+		seconds[log] /= 2
 		for _, m := range in {
 			if bytes.Count(m.Data, []byte{mark}) != size {
 				return nil, fmt.Errorf("rank %d received wrong bytes from rank %d", e.Rank(), m.Peer)
 			}
 		}
 	}
-	return Max(e, seconds)
+	return seconds, nil
+}
+
+// bestTrip returns the least time of the slowest rank, from ever longer batches. On a busy machine, where each trip can
+// wait for a time slice, the ranks agree to stop early.
+func bestTrip(e Endpoint, size int, trip func() error) (float64, error) {
+	const samples, batchBytes, patience = 8, 1 << 16, 2 * time.Millisecond
+	best, begin := math.Inf(1), time.Now()
+	for sample := range samples {
+		trips, start := max(1, min(1<<(sample/2*2), batchBytes/size)), time.Now()
+		for range trips {
+			if err := trip(); err != nil {
+				return 0, err
+			}
+		}
+		agreed, err := Max(e, []float64{max(time.Since(start), 1).Seconds() / float64(trips), time.Since(begin).Seconds()})
+		if err != nil {
+			return 0, err
+		}
+		if best = min(best, agreed[0]); sample > 0 && agreed[1] > patience.Seconds() {
+			break
+		}
+	}
+	return best, nil
 }
 
 func messages(peers []int, capacity int) []Message {

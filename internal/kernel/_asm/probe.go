@@ -24,9 +24,12 @@ var probes = []probe{
 	{"add", "streamArgs", 8, writeAdd},
 	{"dot", "streamArgs", 8, writeDot},
 	{"axpy", "streamArgs", 8, writeAxpy},
+	{"axpyDot", "streamArgs", 8, writeAxpyDot},
 	{"scale", "streamArgs", 8, writeScale},
 	{"peakSingle", "streamArgs", 4, writePeak},
 	{"peakDouble", "streamArgs", 8, writePeak},
+	{"hexGrad", "hexGradArgs", 8, writeHexGrad},
+	{"hGrad", "hGradArgs", 8, writeHGrad},
 }
 
 // writeProbes generates the kernels of package probe, which measure the machine, into its folder.

@@ -35,7 +35,7 @@ func eachVector(w *writer, arrays []string, body func(v vec, in []address)) {
 	})
 }
 
-// summing zeroes count vectors, writes body, and takes the total of all their lanes from the scalar.
+// summing zeroes count vectors, writes body, and takes the sum of all their lanes from the total.
 func summing(w *writer, count int, body func()) {
 	for v := range vec(count) {
 		w.zero(v)
@@ -44,7 +44,7 @@ func summing(w *writer, count int, body func()) {
 	for v := range vec(count - 1) {
 		w.vadd(0, 0, v+1)
 	}
-	w.subtractSum(at(w.set(w.register(), "scalar")), w.realBytes, 0, streamX)
+	w.subtractSum(at(w.set(w.register(), "total")), w.realBytes, 0, streamX)
 	w.ret()
 }
 
@@ -52,8 +52,10 @@ func splatScalar(w *writer) { w.splat(streamScalar, at(w.set(w.register(), "scal
 
 func writeRead(w *writer) {
 	summing(w, blockBytes/w.vectorBytes(), func() {
-		eachVector(w, []string{"a"}, func(v vec, in []address) {
+		eachVector(w, []string{"a", "b"}, func(v vec, in []address) {
 			w.load(streamX, in[0])
+			w.load(streamY, in[1])
+			w.vadd(streamX, streamX, streamY)
 			w.vadd(v, v, streamX)
 		})
 	})
@@ -102,6 +104,20 @@ func writeAxpy(w *writer) {
 		w.store(in[0], v)
 	})
 	w.ret()
+}
+
+func writeAxpyDot(w *writer) {
+	splatScalar(w)
+	summing(w, blockBytes/w.vectorBytes(), func() {
+		eachVector(w, []string{"dst", "a", "b"}, func(v vec, in []address) {
+			w.load(streamY, in[0])
+			w.load(streamX, in[1])
+			w.fma(streamY, streamX, streamScalar)
+			w.store(in[0], streamY)
+			w.load(streamX, in[2])
+			w.fma(v, streamX, streamY)
+		})
+	})
 }
 
 func writeScale(w *writer) {

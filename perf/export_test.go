@@ -1,0 +1,6 @@
+package perf
+
+var (
+	CalibrateUpTo = calibrate
+	Shuffled      = shuffled
+)
