@@ -1,0 +1,76 @@
+package gpufactor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/cuda"
+	"github.com/tacho-solver/tacho/internal/refine"
+	"github.com/tacho-solver/tacho/internal/scalar"
+)
+
+// maxWidth right-hand sides are solved together. They share the waits, and the factor's passage through the cache.
+const maxWidth = 8
+
+// The workspace of a solve starts with these words, so that one memset readies it all.
+const (
+	forwardTicketAt  = 0
+	backwardTicketAt = 4
+	finiteAt         = 8
+	workHeaderBytes  = 256
+)
+
+func (e *Engine[T]) workStride() int64 { return 2*e.n + e.rel }
+
+func (e *Engine[T]) workBytes(width int) int64 {
+	return workHeaderBytes + int64(scalar.Size[T]()*width)*e.workStride()
+}
+
+// Solve sets X = inv(A) B, and reports whether X is finite. X is B, or apart from it.
+func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error) {
+	finite = true
+	err = e.do(func() {
+		for lo := 0; lo < b.Cols && b.Rows > 0 && !e.device.Fail(ctx.Err()); lo += maxWidth {
+			hi := min(b.Cols, lo+maxWidth)
+			finite = e.solveBlock(refine.Columns(x, lo, hi), refine.Columns(b, lo, hi)) && finite
+		}
+	})
+	return finite, err
+}
+
+func (e *Engine[T]) solveBlock(x, b crs.Dense[T]) (finite bool) {
+	d, width := e.device, b.Cols
+	if b.Stride != width {
+		refine.Copy(e.packed(width), b)
+		b = e.packed(width)
+	}
+	cuda.Upload(d, e.vectors, b.Data[:b.Rows*width])
+	e.queue(&e.sweeps[width], e.solved, func() { e.sweep(width) })
+	e.solved = true
+	flag := []int32{0}
+	cuda.Download(d, flag, e.work+finiteAt)
+	if x.Stride == width {
+		cuda.Download(d, x.Data[:x.Rows*width], e.vectors)
+	} else {
+		cuda.Download(d, e.packed(width).Data, e.vectors)
+		refine.Copy(x, e.packed(width))
+	}
+	return flag[0] != 0
+}
+
+// packed returns the host's buffer for columns that have gaps between their rows.
+func (e *Engine[T]) packed(width int) crs.Dense[T] {
+	e.staging = slices.Grow(e.staging[:0], int(e.n)*width)[:int(e.n)*width]
+	return crs.Dense[T]{Rows: int(e.n), Cols: width, Stride: width, Data: e.staging}
+}
+
+func (e *Engine[T]) sweep(width int) {
+	main := e.device.Streams[0]
+	main.Set(e.work, 0xff, e.workBytes(width))
+	args := sweepArgs{arrays: e.arrays, tiles: e.forwardTiles, vectors: e.vectors, work: e.work + workHeaderBytes,
+		ticket: e.work + forwardTicketAt, finite: e.work + finiteAt, n: e.n, workStride: e.workStride(), width: int64(width)}
+	cuda.Launch(main, e.forward, cuda.Grid{Blocks: width * len(e.plan.Forward), Threads: blockThreads}, args)
+	args.tiles, args.ticket = e.backwardTiles, e.work+backwardTicketAt
+	cuda.Launch(main, e.backward, cuda.Grid{Blocks: width * len(e.plan.Backward), Threads: blockThreads}, args)
+}
