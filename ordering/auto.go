@@ -5,7 +5,6 @@ package ordering
 
 import (
 	"context"
-	"math"
 	"math/bits"
 
 	"github.com/tacho-solver/tacho/internal/dissect"
@@ -25,8 +24,9 @@ const (
 	// uncachedVertices is the size from which minimum degree misses the cache so often that dissecting a mesh
 	// into cached leaves is no slower, unless the mesh is a thin strip, with less work than thinStrip.
 	uncachedVertices, thinStrip = 60_000, 100
-	// meshDegree and meshSpread bound the mean degree of a mesh from below, and its relative deviation from above.
-	meshDegree, meshSpread = 2.8, 0.6
+	// A mesh has a mean degree of meshDegree or more, and at most hubShare of its arcs at hubs, which have
+	// hubDegree times the mean. Trees fail the first test, and power-law graphs the second.
+	meshDegree, hubDegree, hubShare = 2.8, 4, 0.08
 )
 
 // reduceFill orders a graph by AMD, ND or Auto.
@@ -61,16 +61,24 @@ func (c *config) orderMesh(ctx context.Context, g *graph.Graph) (*candidate, err
 	return cheaper(best, rival, err)
 }
 
+// resemblesMesh ignores isolated and dense vertices, which cost neither method anything.
 func resemblesMesh(g *graph.Graph) bool {
-	limit := g.DenseDegree()
-	var n, sum, squares int64
-	for v := range int32(g.Len()) {
-		if degree := g.Degree(v); degree > 0 && degree <= limit {
-			n, sum, squares = n+1, sum+int64(degree), squares+int64(degree)*int64(degree)
+	dense := g.DenseDegree()
+	count := func(over int32) (vertices, arcs float64) {
+		var n, sum int
+		for v := range int32(g.Len()) {
+			if degree := g.Degree(v); degree > over && degree <= dense {
+				n, sum = n+1, sum+int(degree)
+			}
 		}
+		return float64(n), float64(sum)
 	}
-	mean := float64(sum) / float64(max(n, 1))
-	return mean >= meshDegree && math.Sqrt(max(0, float64(squares)/float64(n)-mean*mean)) <= meshSpread*mean
+	vertices, arcs := count(0)
+	if arcs <= meshDegree*vertices {
+		return false
+	}
+	_, atHubs := count(int32(hubDegree * arcs / vertices))
+	return atHubs <= hubShare*arcs
 }
 
 func (o *candidate) cost() float64 { return o.Flops + flopsPerEntry*float64(o.NNZ) }

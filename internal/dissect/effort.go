@@ -12,7 +12,7 @@ import (
 
 const (
 	// leastLeaf vertices are ordered as well by minimum fill as by dissection.
-	leastLeaf = 64
+	leastLeaf = 150
 	// leastLeaves give the threads work to share, and largestLeaf vertices keep minimum fill near the cache.
 	// Smaller pieces are cut only for a payoff of cutPayoff, where the flops saved are about worth the time.
 	leastLeaves, largestLeaf, cutPayoff = 12, 40_000, 1500

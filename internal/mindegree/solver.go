@@ -8,8 +8,15 @@ import (
 	"github.com/tacho-solver/tacho/internal/graph"
 )
 
-// workPerPoll list entries take a few milliseconds, between two looks at the context.
-const workPerPoll = 1 << 19
+const (
+	// workPerPoll list entries take a few milliseconds, between two looks at the context.
+	workPerPoll = 1 << 19
+	// workPerSize is several times the entries visited on a mesh, for each unit of the graph's size. Graphs
+	// without separators pass it, since they end in a core that is nearly a clique, where each step visits all.
+	workPerSize = 25
+	// denseCoreShare of the remaining weight in one element marks that core. It will fill in any order.
+	denseCoreShare = 0.5
+)
 
 // A node is a variable or an element, in half a cache line.
 type node struct {
@@ -45,7 +52,8 @@ type Solver struct {
 // end are a halo: they count in degrees but stay. Order overwrites g.Adj, and its next call the result.
 func (s *Solver) Order(ctx context.Context, g *graph.Graph, ends []int32, rule Rule) ([]int32, error) {
 	s.load(g, rule)
-	nextPoll := 0
+	nextPoll, budget := 0, workPerPoll+workPerSize*g.Size()
+	denseCore := false
 	for class, end := range ends {
 		s.ends = ends[class:]
 		s.admit(end)
@@ -56,7 +64,12 @@ func (s *Solver) Order(ctx context.Context, g *graph.Graph, ends []int32, rule R
 				}
 				nextPoll = s.work + workPerPoll
 			}
-			s.eliminate(s.queue.pop(s.nodes))
+			if p := s.queue.pop(s.nodes); denseCore {
+				s.emit(p)
+			} else {
+				s.eliminate(p)
+				denseCore = s.work > budget && float64(s.nodes[p].degree) > denseCoreShare*float64(s.remaining)
+			}
 		}
 	}
 	return s.order, nil
