@@ -33,17 +33,17 @@ const (
 func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, error) {
 	switch {
 	case c.method == AMD:
-		return minimumDegree(ctx, g, mindegree.Degree)
+		return c.minimumDegree(ctx, g, mindegree.Degree)
 	case c.method == ND || c.treeCut != nil:
-		return finishDissection(ctx, g, c.startDissection(ctx, g))
+		return c.finishDissection(ctx, g, c.startDissection(ctx, g))
 	case resemblesMesh(g):
 		return c.orderMesh(ctx, g)
 	}
-	best, err := minimumDegree(ctx, g, mindegree.MeanFill)
+	best, err := c.minimumDegree(ctx, g, mindegree.MeanFill)
 	if err != nil || c.work(g, best) < dissectionRepaid {
 		return best, err
 	}
-	rival, err := finishDissection(ctx, g, c.startDissection(ctx, g))
+	rival, err := c.finishDissection(ctx, g, c.startDissection(ctx, g))
 	return cheaper(best, rival, err)
 }
 
@@ -51,13 +51,13 @@ func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, er
 func (c *config) orderMesh(ctx context.Context, g *graph.Graph) (*candidate, error) {
 	d := c.startDissection(ctx, g)
 	if work := d.ExpectedWork(); work < thinStrip || work < dissectionRepaid && g.Len() < uncachedVertices {
-		return minimumDegree(ctx, g, mindegree.MeanFill)
+		return c.minimumDegree(ctx, g, mindegree.MeanFill)
 	}
-	best, err := finishDissection(ctx, g, d)
+	best, err := c.finishDissection(ctx, g, d)
 	if err != nil || c.work(g, best) < secondOpinionRepaid {
 		return best, err
 	}
-	rival, err := minimumDegree(ctx, g, mindegree.MeanFill)
+	rival, err := c.minimumDegree(ctx, g, mindegree.MeanFill)
 	return cheaper(best, rival, err)
 }
 
@@ -95,12 +95,12 @@ func cheaper(first, second *candidate, err error) (*candidate, error) {
 	return first, nil
 }
 
-func minimumDegree(ctx context.Context, g *graph.Graph, rule mindegree.Rule) (*candidate, error) {
+func (c *config) minimumDegree(ctx context.Context, g *graph.Graph, rule mindegree.Rule) (*candidate, error) {
 	order, err := mindegree.Order(ctx, g, nil, rule)
 	if err != nil {
 		return nil, err
 	}
-	return count(ctx, g, AMD, order)
+	return c.count(ctx, g, AMD, order)
 }
 
 func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.Dissection {
@@ -111,11 +111,11 @@ func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.D
 	return dissect.Start(ctx, g, opts)
 }
 
-func finishDissection(ctx context.Context, g *graph.Graph, d *dissect.Dissection) (*candidate, error) {
+func (c *config) finishDissection(ctx context.Context, g *graph.Graph, d *dissect.Dissection) (*candidate, error) {
 	order, blocks, err := d.Finish()
 	if err != nil {
 		return nil, err
 	}
-	e, err := symbolic.Eliminate(ctx, g, order)
+	e, err := symbolic.Eliminate(ctx, g, order, d.Leaves(), c.threads)
 	return &candidate{e, ND, blocks}, err
 }

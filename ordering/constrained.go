@@ -32,7 +32,7 @@ func (c *config) orderConstrained(ctx context.Context, g *graph.Graph) (*candida
 	if err != nil {
 		return nil, err
 	}
-	result, err := count(ctx, g, AMD, order)
+	result, err := c.count(ctx, g, AMD, order)
 	if err == nil && c.within != nil {
 		result.blocks = slices.Clone(c.within.content().Blocks())
 	}

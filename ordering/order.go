@@ -61,8 +61,8 @@ type candidate struct {
 }
 
 // count completes an order that has one block.
-func count(ctx context.Context, g *graph.Graph, method Method, order []int32) (*candidate, error) {
-	e, err := symbolic.Eliminate(ctx, g, order)
+func (c *config) count(ctx context.Context, g *graph.Graph, method Method, order []int32) (*candidate, error) {
+	e, err := symbolic.Eliminate(ctx, g, order, nil, c.threads)
 	return &candidate{e, method, oneBlock(int(g.TotalWeight()))}, err
 }
 
@@ -75,16 +75,16 @@ func (c *config) order(ctx context.Context, t *graph.Triangle, n int) (*candidat
 		if err != nil {
 			return nil, err
 		}
-		return count(ctx, t.Graph(), Given, perm)
+		return c.count(ctx, t.Graph(), Given, perm)
 	case c.method == Natural:
-		return count(ctx, t.Graph(), Natural, graph.Identity(n))
+		return c.count(ctx, t.Graph(), Natural, graph.Identity(n))
 	case c.method == RCM:
 		g := t.Graph()
 		order, err := reverseCuthillMcKee(ctx, g)
 		if err != nil {
 			return nil, err
 		}
-		return count(ctx, g, RCM, order)
+		return c.count(ctx, g, RCM, order)
 	}
 	compressed := t.Compress()
 	compressed.Localize()

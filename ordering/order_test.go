@@ -59,7 +59,7 @@ func TestThreadsChangeNothingAndSeedsDo(t *testing.T) {
 		verifyBlocks(t, m, serial)
 		for _, threads := range []int{2, 7} {
 			o := order(t, p, dissection, worth, ordering.WithThreads(threads))
-			if !slices.Equal(o.Permutation(), serial.Permutation()) || !slices.Equal(o.Blocks(), serial.Blocks()) {
+			if !slices.Equal(o.Permutation(), serial.Permutation()) || !slices.Equal(o.Blocks(), serial.Blocks()) || o.Flops() != serial.Flops() {
 				t.Errorf("%d threads give another ordering", threads)
 			}
 		}
@@ -69,9 +69,19 @@ func TestThreadsChangeNothingAndSeedsDo(t *testing.T) {
 	}
 }
 
-func TestRenumberedGraphsAreCountedExactly(t *testing.T) {
+func TestSharedCoarseningChangesNothing(t *testing.T) {
+	p := triangulated(170).pattern(t, upper)
+	serial, shared := order(t, p, dissection, ordering.WithThreads(1)), order(t, p, dissection, ordering.WithThreads(3))
+	if !slices.Equal(serial.Permutation(), shared.Permutation()) || serial.NNZ() != shared.NNZ() {
+		t.Error("3 threads give another ordering")
+	}
+}
+
+func TestRenumberedGraphsAreCountedExactlyInParallel(t *testing.T) {
 	m := union(grid(70, 60, 1), mesh{n: 5}).shuffled()
-	verify(t, m, order(t, m.pattern(t, upper)))
+	for _, method := range methods()[:4] {
+		verify(t, m, order(t, m.pattern(t, upper), ordering.WithMethod(method), ordering.WithThreads(2)))
+	}
 }
 
 func TestTreesAndBandsDoNotFill(t *testing.T) {

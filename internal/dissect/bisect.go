@@ -64,17 +64,21 @@ func (c *contest) style(entry int) separator.Style { return c.piece.style ^ sepa
 func (c *contest) run(w *task.Worker, first, end int) {
 	w.For(end-first, func(w *task.Worker, i int) {
 		if c.ctx.Err() == nil {
-			c.offer(first+i, c.search(&c.workers[w.ID()].finder, first+i))
+			// The caller cannot help others while it waits, so it takes the last entry: a sweep ends sooner.
+			c.offer(end-1-i, c.search(w, end-1-i))
 		}
 	})
 }
 
-func (c *contest) search(f *separator.Finder, entry int) *separator.Bisection {
-	p := c.piece
+func (c *contest) search(w *task.Worker, entry int) *separator.Bisection {
+	p, f := c.piece, &c.workers[w.ID()].finder
 	if entry == sweepEntry {
 		return f.Sweep(c.ctx, c.graph, p.sweeps())
 	}
-	b := f.Multilevel(c.ctx, c.graph, c.style(entry), [2]uint64{c.Seed, uint64(p.lo)<<32 | uint64(p.depth)<<16 | uint64(entry)})
+	// Near the root there are not yet pieces for every thread.
+	team := separator.Team{Worker: w, Ways: w.Threads() >> p.depth}
+	seed := [2]uint64{c.Seed, uint64(p.lo)<<32 | uint64(p.depth)<<16 | uint64(entry)}
+	b := f.Multilevel(c.ctx, c.graph, c.style(entry), seed, team)
 	f.Flow(c.ctx, c.graph, b)
 	return b
 }

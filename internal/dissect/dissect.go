@@ -101,6 +101,19 @@ func (d *Dissection) dissect(w *task.Worker, p *piece) {
 	d.workers[w.ID()].leaf.order(d, p)
 }
 
+// Leaves returns the positions of the leaves of a finished dissection, in ascending order.
+func (d *Dissection) Leaves() []symbolic.Range { return d.root.appendLeaves(nil) }
+
+func (p *piece) appendLeaves(leaves []symbolic.Range) []symbolic.Range {
+	if len(p.children) == 0 {
+		return append(leaves, symbolic.Range{Lo: p.lo, Hi: p.hi})
+	}
+	for i := range p.children {
+		leaves = p.children[i].appendLeaves(leaves)
+	}
+	return leaves
+}
+
 // blockTree lists the pieces in postorder. A piece's block is what its children leave of its range.
 func (d *Dissection) blockTree() (blocks []symbolic.Block) {
 	var position, rows int32

@@ -10,8 +10,8 @@ import (
 const (
 	// MaxVertices leaves room in an int32 for sums of a few vertex weights.
 	MaxVertices = 1 << 29
-	// MaxArcs bounds the adjacency array, which holds each edge twice.
-	MaxArcs = math.MaxInt32
+	// MaxArcs bounds the adjacency array, which holds each edge twice, and leaves an entry to spare for each thread.
+	MaxArcs = math.MaxInt32 - 2048
 )
 
 // A Graph lists the neighbours of v in Adj[Start[v]:Start[v+1]], without loops or repeats.

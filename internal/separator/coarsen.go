@@ -20,6 +20,8 @@ const unclustered = -1
 
 // A coarsener groups the vertices of a graph, in their order for the sake of the cache, and contracts the groups.
 type coarsener struct {
+	Team
+	shares    []share
 	clusterOf []int32
 	first     []int32 // cluster c is members[first[c]:first[c+1]]
 	members   []int32

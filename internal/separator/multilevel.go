@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
 const (
@@ -30,11 +31,17 @@ const (
 	ByVertices
 )
 
+// A Team lets a search share its coarsening between up to Ways workers of a pool, which changes only the time.
+type Team struct {
+	Worker *task.Worker
+	Ways   int
+}
+
 // Multilevel coarsens g, cuts the coarsest graph, and refines the cut on each finer one.
 // If the context ends, the result is valid but poor.
-func (f *Finder) Multilevel(ctx context.Context, g *graph.Graph, style Style, seed [2]uint64) *Bisection {
+func (f *Finder) Multilevel(ctx context.Context, g *graph.Graph, style Style, seed [2]uint64, team Team) *Bisection {
 	f.random.Seed(seed[0], seed[1])
-	f.style, f.weight = style, g.TotalWeight()
+	f.style, f.weight, f.coarsener.Team = style, g.TotalWeight(), team
 	f.level(0).setFinest(g)
 	middle := f.coarsen(ctx, 0, max(coarsestSize, g.Len()/cheapShare))
 	for try := range cheapTries {

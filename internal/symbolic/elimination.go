@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
 // An Elimination is what a permutation implies for the factor L, short of its structure.
@@ -19,16 +20,18 @@ type Elimination struct {
 
 // Eliminate computes the elimination of g's vertices in the given order, which it keeps, in near-linear time.
 // A vertex of weight w stands for w rows: its count is that of the first, and the totals are those of all.
-func Eliminate(ctx context.Context, g *graph.Graph, order []int32) (*Elimination, error) {
+// The leaves, if any, ascend and have no neighbours before them, as in a dissection. They change only the time.
+func Eliminate(ctx context.Context, g *graph.Graph, order []int32, leaves []Range, threads int) (*Elimination, error) {
+	threads = max(1, min(task.Threads(threads), len(order)/columnsPerThread))
 	e := &Elimination{Perm: order}
 	rank := graph.Inverse(order)
 	scratch := graph.Ints(len(order))
 	var err error
-	if e.Parent, err = eliminationTree(ctx, g, order, rank, scratch); err != nil {
+	if e.Parent, err = eliminationTree(ctx, treeBuilder{g: g, order: order, rank: rank, shortcut: scratch}, leaves, threads); err != nil {
 		return nil, err
 	}
 	e.Post = postorder(e.Parent, scratch)
-	if e.Counts, err = columnCounts(ctx, g, e, rank, scratch); err != nil {
+	if err := countColumns(ctx, g, e, rank, scratch, threads); err != nil {
 		return nil, err
 	}
 	for k, count := range e.Counts {
@@ -72,5 +75,9 @@ func (e *Elimination) Expand(c *graph.Compressed) *Elimination {
 	return rows
 }
 
-// columnsPerPoll columns take about a millisecond, between two looks at the context.
-const columnsPerPoll = 1 << 13
+const (
+	// columnsPerPoll columns take about a millisecond, between two looks at the context.
+	columnsPerPoll = 1 << 13
+	// columnsPerThread repay waking a core.
+	columnsPerThread = 2000
+)

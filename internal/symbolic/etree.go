@@ -7,18 +7,41 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
-// eliminationTree adds the columns one by one: k adopts the root of each tree that holds one of its neighbours.
-// shortcut[j] is some ancestor of j, or j at a root.
-func eliminationTree(ctx context.Context, g *graph.Graph, order, rank, shortcut []int32) ([]int32, error) {
-	parent := graph.Ints(len(order))
-	for k := range int32(len(order)) {
-		if k%columnsPerPoll == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
+// A Range is the columns [Lo, Hi).
+type Range struct{ Lo, Hi int32 }
+
+type treeBuilder struct {
+	g           *graph.Graph
+	order, rank []int32
+	parent      []int32
+	shortcut    []int32 // some ancestor of each column, or the column itself at a root
+}
+
+// eliminationTree builds the trees of the leaves side by side, and then adds the columns between them.
+func eliminationTree(ctx context.Context, t treeBuilder, leaves []Range, threads int) ([]int32, error) {
+	t.parent = graph.Ints(len(t.order))
+	task.For(threads, len(leaves), func(_, i int) { t.add(ctx, leaves[i]) })
+	next := int32(0)
+	for _, leaf := range leaves {
+		t.add(ctx, Range{next, leaf.Lo})
+		next = leaf.Hi
+	}
+	t.add(ctx, Range{next, int32(len(t.order))})
+	return t.parent, ctx.Err()
+}
+
+// add takes the columns one by one: k adopts the root of each tree that holds one of its neighbours.
+func (t *treeBuilder) add(ctx context.Context, columns Range) {
+	parent, rank, shortcut := t.parent, t.rank, t.shortcut
+	for k := columns.Lo; k < columns.Hi; k++ {
+		if (k-columns.Lo)%columnsPerPoll == 0 && ctx.Err() != nil {
+			return
 		}
 		parent[k], shortcut[k] = -1, k
-		for _, u := range g.Neighbours(order[k]) {
+		for _, u := range t.g.Neighbours(t.order[k]) {
 			for j := rank[u]; j < k; {
 				above := shortcut[j]
 				shortcut[j] = k
@@ -30,14 +53,13 @@ func eliminationTree(ctx context.Context, g *graph.Graph, order, rank, shortcut 
 			}
 		}
 	}
-	return parent, nil
 }
 
 // postorder lists a forest, in which parents follow their children, so that each subtree is contiguous and
-// ends at its root. Children keep their order. It leaves each node's place in the list in place.
-func postorder(parent, place []int32) []int32 {
+// ends at its root. Children keep their order. It overwrites size.
+func postorder(parent, size []int32) []int32 {
 	// size[j] counts j's subtree; once j is placed, it is the end of the room left for its children.
-	size, post := graph.Filled(nil, len(parent), 1), graph.Ints(len(parent))
+	size, post := graph.Filled(size, len(parent), 1), graph.Ints(len(parent))
 	for j, p := range parent {
 		if p >= 0 {
 			size[p] += size[j]
@@ -49,9 +71,9 @@ func postorder(parent, place []int32) []int32 {
 		if parent[j] >= 0 {
 			end = &size[parent[j]]
 		}
-		place[j] = *end - 1
+		place := *end - 1
 		*end -= size[j]
-		size[j], post[place[j]] = place[j], int32(j)
+		size[j], post[place] = place, int32(j)
 	}
 	return post
 }
