@@ -17,7 +17,7 @@ func refactorization[T crs.Scalar](b *testing.B, a *crs.Matrix[float64], analysi
 
 // BenchmarkOverFloat64 alternates a job with the float64 refactorization, and reports the ratio of their best times.
 func BenchmarkOverFloat64(b *testing.B) {
-	for _, problem := range []string{"poisson3d:56", "elasticity3d:28", "poisson2d:700"} {
+	for _, problem := range []string{"poisson3d:44", "elasticity3d:22"} {
 		b.Run(problem, func(b *testing.B) {
 			ctx, a := b.Context(), must(gallery.Parse(gallery.Prefix+problem))
 			f := must(cholesky.Factorize(ctx, a, cholesky.WithTriangle(crs.Lower)))

@@ -220,6 +220,9 @@ func (p *planner) addPanel(target int32) {
 		p.ready[target] = p.ready[sources[len(sources)-1].source]
 	}
 	p.ready[target] += float64(panel.K) * float64(panel.K+panel.M)
+	if p.IsKept(panel.First) {
+		return
+	}
 	p.top.eachTarget(panel.columns[panel.K:], func(later int32, rows span) {
 		p.incoming[later] = append(p.incoming[later], contribution{target, rows, span{rows.lo, rows.lo}})
 	})
@@ -261,7 +264,9 @@ func (p *planner) addTile(target, q int32, sources []contribution, triangle int3
 		}
 		before = append(before, triangle)
 	}
-	run.kind = stepFinish
+	if !p.IsKept(panel.First) {
+		run.kind = stepFinish
+	}
 	pivots := max(0, float64(panel.K-lo))
 	cycles += float64(panel.K) * float64(panel.K) * (float64(hi-lo) - pivots/2) / flopsPerCycle
 	return p.add(run, cycles, before...)

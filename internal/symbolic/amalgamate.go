@@ -20,6 +20,9 @@ type merger struct {
 }
 
 func (g *merger) tryJoin(child, parent int32) {
+	if g.isKept(parent) && !g.isKept(child) {
+		return
+	}
 	k, m := float64(g.pivots[child]), float64(g.Counts[child]-1)
 	front := float64(g.pivots[parent] + g.Counts[parent] - 1)
 	added := k * (front - m)

@@ -16,6 +16,7 @@ type Elimination struct {
 	Counts []int32 // the entries in each column of L, with the diagonal
 	NNZ    int64   // the sum of the counts
 	Flops  float64 // the sum of their squares
+	Kept   int32   // the last columns, which are not eliminated: see Keep
 }
 
 // Eliminate computes the elimination of g's vertices in the given order, which it keeps, in near-linear time.

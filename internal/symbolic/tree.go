@@ -19,6 +19,8 @@ type Tree struct {
 
 	// Units cover the supernodes in order.
 	Units []Unit
+	// Kept is the number of last pivots that are not eliminated. See [Elimination.Keep].
+	Kept int32
 
 	childStart, children []int32
 }
@@ -96,6 +98,7 @@ func FrontEntries(k, m int) int { return k*(k+1)/2 + k*m }
 // Outline returns the tree of an elimination with its sizes and units, but without Rel: enough to tell its cost.
 func Outline(e *Elimination) *Tree {
 	t := amalgamate(e)
+	t.Kept = e.Kept
 	t.LinkChildren()
 	t.Units = cutUnits(t)
 	return t

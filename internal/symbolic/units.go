@@ -96,7 +96,7 @@ func markTop(t *Tree, maxCycles, maxStack float64) []subtree {
 	subtrees := make([]subtree, t.Len())
 	for s := range int32(t.Len()) {
 		k, m := t.Size(s)
-		own := subtree{cycles: FrontCycles(k, m), top: k > MaxPanel}
+		own := subtree{cycles: FrontCycles(k, m), top: k > MaxPanel || t.IsKept(t.First[s])}
 		var heaviest, waiting float64
 		for _, c := range t.Children(s) {
 			child := subtrees[c]
