@@ -21,6 +21,8 @@ func (a *app) commands() []*cobra.Command {
 		newTrisolveCommand(a),
 		newGemmCommand(a),
 		newTrsmCommand(a),
+		newInverseCommand(a),
+		newSchurCommand(a),
 		newInfoCommand(a),
 		newConvertCommand(a),
 		newGenCommand(a),

@@ -75,9 +75,7 @@ func (j *job[T]) solve(ctx context.Context, f factorization[T]) error {
 			return err
 		}
 	}
-	// The check began first, with the right-hand sides, but is listed last.
-	check := j.run.Find("check")
-	j.run.Phases = append(slices.DeleteFunc(j.run.Phases, func(p *report.Phase) bool { return p == check }), check)
+	j.listCheckLast()
 
 	var quality cholesky.Refinement
 	measure := func(phase string, steps int) error {
@@ -110,13 +108,27 @@ func (j *job[T]) deliver(ctx context.Context, tolerance float64) error {
 	if j.verbose {
 		noteSmallSystem(j)
 	}
-	if e := *j.run.BackwardError; !(e <= tolerance) {
-		return &printedError{fmt.Errorf("the solution fails its check: the backward error is %.2e, over %.0e", e, tolerance)}
+	if err := j.verdict(tolerance); err != nil {
+		return err
 	}
 	if j.flags.output == "" {
 		return nil
 	}
 	return writeDense(ctx, j.app, j.flags.output, j.x)
+}
+
+// verdict fails a job whose backward error is over the tolerance.
+func (j *job[T]) verdict(tolerance float64) error {
+	if e := *j.run.BackwardError; !(e <= tolerance) {
+		return &printedError{fmt.Errorf("the solution fails its check: the backward error is %.2e, over %.0e", e, tolerance)}
+	}
+	return nil
+}
+
+// listCheckLast moves the check phase, which began with the right-hand sides, after the solve.
+func (j *job[T]) listCheckLast() {
+	check := j.run.Find("check")
+	j.run.Phases = append(slices.DeleteFunc(j.run.Phases, func(p *report.Phase) bool { return p == check }), check)
 }
 
 // tolerance returns the backward error at which a solution of type T passes.

@@ -33,6 +33,8 @@ type Result struct {
 	LogDet         *float64 `json:"logdet,omitempty"`
 	Inertia        *Inertia `json:"inertia,omitempty"`
 	Condition      *float64 `json:"condition,omitempty"`
+	InverseTrace   *float64 `json:"inverse_trace,omitempty"`
+	SchurRows      *int     `json:"schur_rows,omitempty"`
 	Iterations     *int     `json:"iterations,omitempty"`
 	Refinements    *int     `json:"refinements,omitempty"`
 	BackwardError  *float64 `json:"backward_error,omitempty"`
