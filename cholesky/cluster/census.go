@@ -11,6 +11,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/kernel"
 	"github.com/tacho-solver/tacho/internal/memlimit"
 	"github.com/tacho-solver/tacho/internal/message"
+	"github.com/tacho-solver/tacho/perf"
 )
 
 // Traffic counts the messages that a rank sends.
@@ -18,6 +19,15 @@ type Traffic struct {
 	Messages, Bytes int64
 
 	_ struct{}
+}
+
+// Seconds returns the time to send the messages one after another, if all have the mean size, by a ping-pong table.
+func (t Traffic) Seconds(pingPong perf.Table) (float64, error) {
+	if t.Messages == 0 {
+		return 0, nil
+	}
+	each, err := pingPong.At(float64(t.Bytes) / float64(t.Messages))
+	return each * float64(t.Messages), err
 }
 
 // Usage is what one rank has used.

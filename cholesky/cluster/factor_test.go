@@ -70,7 +70,7 @@ func agrees[T crs.Scalar](t *testing.T, a *crs.Matrix[T], rankCounts ...int) {
 					t.Errorf("%d ranks, %d columns: the backward error is %g roundoffs", ranks, columns, e)
 				}
 			}
-			usage, shares := must(w.Usage()), must(Shares[T](one.Analysis(), ranks))
+			usage, shares := must(w.Usage()), must(Predict[T](one.Analysis(), ranks)).Shares
 			for rank, u := range usage {
 				if extra := u.Factor.Bytes - shares[rank].Sent.Bytes; extra < 0 || extra > 64 {
 					t.Errorf("rank %d of %d sent %+v, and %+v was predicted", rank, ranks, u.Factor, shares[rank].Sent)
@@ -227,14 +227,14 @@ func TestSharesAreBalanced(t *testing.T) {
 	analysis := must(cholesky.Analyze(t.Context(), grid[float64](36, 36, 36).Pattern()))
 	for _, ranks := range []int{2, 3, 4, 5} {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
-			for rank, s := range must(Shares[float64](analysis, ranks)) {
+			for rank, s := range must(Predict[float64](analysis, ranks)).Shares {
 				if math.Abs(s.Work*float64(ranks)-1) > 0.1 {
 					t.Errorf("rank %d has %.3f of the work", rank, s.Work)
 				}
 			}
 		})
 	}
-	if shares := must(Shares[float64](analysis, 1024)); len(shares) != 1024 {
+	if shares := must(Predict[float64](analysis, 1024)).Shares; len(shares) != 1024 {
 		t.Errorf("got %d shares", len(shares))
 	}
 }

@@ -66,6 +66,9 @@ func chol[T crs.Scalar](ctx context.Context, a *app, run *report.Run, flags *cho
 }
 
 func cholOnCPU[T crs.Scalar](ctx context.Context, j *job[T]) error {
+	if j.onRanks() {
+		return cholOnRanks(ctx, j)
+	}
 	if j.flags.precision == mixedPrecision {
 		return cholMixed(ctx, j)
 	}

@@ -24,14 +24,27 @@ func predict[T crs.Scalar](run *report.Run, analysis *cholesky.Analysis, threads
 	if err != nil {
 		return err
 	}
-	inner, size := (*symbolic.Analysis)(analysis), int64(scalar.Size[T]())
-	n, entries := int64(analysis.Len()), int64(inner.Pattern().NNZ())
-	solving := inner.Tree().Bytes() + inner.Entries().Bytes() + prediction.Bytes + checkVectors*n*size
-	run.PredictedPeakBytes = new(programBytes + 8*n + (8+size)*entries + max(solving, orderingBytesPerRow*n+orderingBytesPerEntry*entries))
+	run.PredictedPeakBytes = new(peakBytes[T](analysis, prediction.Bytes))
 	run.Predict = func(m *perf.Model) error {
 		seconds, err := prediction.Seconds(m)
 		run.PredictedFactorSeconds = &seconds
 		return err
 	}
 	return nil
+}
+
+// peakBytes returns the peak of the process that reads the matrix, given what its factorization allocates.
+func peakBytes[T crs.Scalar](analysis *cholesky.Analysis, factorBytes int64) int64 {
+	inner, size := (*symbolic.Analysis)(analysis), int64(scalar.Size[T]())
+	n, entries := int64(analysis.Len()), int64(inner.Pattern().NNZ())
+	solving := inner.Tree().Bytes() + inner.Entries().Bytes() + factorBytes + checkVectors*n*size
+	return programBytes + 8*n + (8+size)*entries + max(solving, orderingBytesPerRow*n+orderingBytesPerEntry*entries)
+}
+
+// predictOn is predict for one process, or for the ranks of --ranks.
+func predictOn[T crs.Scalar](a *app, run *report.Run, analysis *cholesky.Analysis, ranks rankCount) error {
+	if ranks > 0 {
+		return predictOnRanks[T](a, run, analysis, int(ranks))
+	}
+	return predict[T](run, analysis, a.threads)
 }

@@ -39,6 +39,7 @@ type app struct {
 	threads       int // at least 1 once a command runs
 	json, verbose bool
 	instruments
+	mpiState
 
 	started bool // false while an error is one of usage
 }
@@ -84,6 +85,7 @@ func (a *app) newRootCommand() *cobra.Command {
 	root.AddCommand(a.commands()...)
 	a.addInstruments(root)
 	a.checkSharedFlags(root)
+	a.addMPI(root)
 	return root
 }
 

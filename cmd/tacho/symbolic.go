@@ -23,6 +23,7 @@ type symbolicFlags struct {
 	maxMemory byteSize
 	level     fillLevel
 	histogram int64
+	ranks     rankCount
 }
 
 func newSymbolicCommand(a *app) *cobra.Command {
@@ -40,6 +41,9 @@ func newSymbolicCommand(a *app) *cobra.Command {
 			if command.Flags().Changed("histogram") && flags.histogram < 1 {
 				return usageErrorf("--histogram is %d; expected a width of 1 or more", flags.histogram)
 			}
+			if command.Flags().Changed("threads") {
+				a.rankThreads = a.threads
+			}
 			return a.measureEach(command, files, "", func(ctx context.Context, run *report.Run) error {
 				return a.symbolic(ctx, run, flags)
 			})
@@ -47,6 +51,7 @@ func newSymbolicCommand(a *app) *cobra.Command {
 	}
 	flags.order.add(command, ordering.Auto)
 	flags.level.add(command)
+	flags.ranks.add(command)
 	addTriangleFlag(command, &flags.triangle)
 	a.addReportFlags(command)
 	command.Flags().Var(&flags.maxMemory, "max-memory", "refuse a level-k pattern that needs more, such as 8GB (default: the memory available)")
@@ -95,9 +100,9 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 		noteBlockTree(run, o)
 	}
 	if in.isComplex() {
-		return predict[complex128](run, analysis, a.threads)
+		return predictOn[complex128](a, run, analysis, flags.ranks)
 	}
-	return predict[float64](run, analysis, a.threads)
+	return predictOn[float64](a, run, analysis, flags.ranks)
 }
 
 func noteStructure(run *report.Run, o *ordering.Ordering, analysis *cholesky.Analysis, statistics incomplete.Statistics, width int64) {

@@ -44,6 +44,8 @@ type Result struct {
 	PredictedPeakBytes     *int64   `json:"predicted_peak_bytes,omitempty"`
 	PeakRSSBytes           int64    `json:"peak_rss_bytes"`
 
+	PerRank []Rank `json:"per_rank,omitempty"`
+
 	*Tree
 	*Structure
 	*Incomplete

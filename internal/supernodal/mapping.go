@@ -196,49 +196,35 @@ func (m *Mapping) Elements() []int {
 	return elements
 }
 
-// A Part is one rank's view of a mapping.
-type Part struct {
-	// The layout has only the units that involve the rank, and the blocks of other ranks are empty. Its Perm leads to
-	// the rank's own rows: first the Owned ones, in the order of Pivots, then the others of its shared supernodes.
-	*Layout
-	Mapping     *Mapping
-	Rank        int32
-	Owned, Rows int
+// CriticalPath returns the fraction of the arithmetic on the longest chain that ranks cannot share, and the elements of
+// each message along it. A shared panel adds its last update, its triangle and its solve.
+func (m *Mapping) CriticalPath() (fraction float64, messages []int) {
+	path, via := make([]float64, m.Len()+1), slices.Repeat([]int32{-1}, m.Len()+1)
+	total := 0.0
+	for s, parent := range m.Parent {
+		s := int32(s)
+		flops := symbolic.FrontFlops(m.Size(s))
+		if total += flops; m.IsShared(s) {
+			flops = 0
+			for _, p := range m.PanelsOf(s) {
+				flops += float64(p.K) * float64(p.K) * float64(p.K+3*p.M)
+			}
+		}
+		switch path[s] += flops; {
+		case parent >= 0 && !m.IsShared(parent):
+			path[parent] += path[s]
+			continue
+		case parent < 0:
+			parent = int32(m.Len())
+		}
+		if path[s] > path[parent] {
+			path[parent], via[parent] = path[s], s
+		}
+	}
+	for s := via[m.Len()]; s >= 0 && m.IsShared(s); s = via[s] {
+		for _, p := range m.PanelsOf(s) {
+			messages = append(messages, m.PanelSize(&p))
+		}
+	}
+	return path[m.Len()] / max(1, total), messages
 }
-
-// Part returns a rank's view.
-func (m *Mapping) Part(rank int32) *Part {
-	tree, layout := *m.Tree, *m.Layout
-	p := &Part{Layout: &layout, Mapping: m, Rank: rank}
-	layout.Tree, layout.BlockSizes = &tree, make([]int, len(m.BlockSizes))
-	for b, size := range m.BlockSizes {
-		if m.owner[b] == rank {
-			layout.BlockSizes[b] = size
-		}
-	}
-	tree.Perm, tree.Parent, tree.Units = make([]int32, m.First[m.Len()]), slices.Repeat([]int32{-1}, m.Len()), nil
-	number := func(lo, hi int32) {
-		for k := lo; k < hi; k++ {
-			tree.Perm[k] = int32(p.Rows)
-			p.Rows++
-		}
-	}
-	m.Pivots(rank, number)
-	p.Owned = p.Rows
-	for _, u := range m.Units {
-		if m.involves(u.Lo, rank) {
-			tree.Units = append(tree.Units, u)
-			copy(tree.Parent[u.Lo:u.Hi], m.Parent[u.Lo:])
-		}
-	}
-	for _, shared := range m.Shared {
-		if panel := &m.Panels[shared.Panel]; m.involves(shared.Supernode, rank) && !p.Owns(panel) {
-			number(panel.First, panel.First+panel.K)
-		}
-	}
-	tree.LinkChildren()
-	return p
-}
-
-// Owns reports whether the rank holds a panel.
-func (p *Part) Owns(panel *Panel) bool { return p.Mapping.Owner(panel) == p.Rank }

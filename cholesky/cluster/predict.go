@@ -11,6 +11,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/perf"
 )
 
 // A Share is what a factorization asks of one rank.
@@ -25,18 +26,63 @@ type Share struct {
 	_ struct{}
 }
 
-// Shares returns the share that each of so many ranks would have. It needs no MPI. The default is one thread a rank.
-func Shares[T crs.Scalar](a *cholesky.Analysis, ranks int, opts ...Option) ([]Share, error) {
+// A Prediction is what a factorization will cost, counted from the mapping that [Factorize] would use.
+type Prediction struct {
+	// Shares has an element for each rank.
+	Shares []Share
+
+	whole        cholesky.Prediction
+	threads      int
+	pathWork     float64
+	pathMessages []int // bytes
+}
+
+// Predict counts the cost of factoring a matrix of type T on so many ranks. It needs no MPI.
+// The default is one thread a rank.
+func Predict[T crs.Scalar](a *cholesky.Analysis, ranks int, opts ...Option) (p Prediction, err error) {
 	if ranks < 1 {
-		return nil, &crs.ShapeError{Reason: fmt.Sprintf("a job cannot have %d ranks", ranks)}
+		return p, &crs.ShapeError{Reason: fmt.Sprintf("a job cannot have %d ranks", ranks)}
 	}
 	kernels, err := kernel.For[T]()
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	inner := (*symbolic.Analysis)(a)
 	mapping := supernodal.NewMapping(supernodal.NewLayout(inner.Tree(), kernels.Lanes), ranks)
-	return sharesOf[T](mapping, inner.Entries(), task.Threads(max(1, configure(opts).threads))), nil
+	p.threads = task.Threads(max(1, configure(opts).threads))
+	p.Shares = sharesOf[T](mapping, inner.Entries(), p.threads)
+	p.pathWork, p.pathMessages = mapping.CriticalPath()
+	for i := range p.pathMessages {
+		p.pathMessages[i] *= scalar.Size[T]()
+	}
+	p.whole, err = cholesky.Predict[T](a)
+	return p, err
+}
+
+// Seconds estimates the time of a refactorization, if every thread has a core like those of the model and messages take
+// the times of its ping-pong table. It is the longer of the busiest rank's time and the critical path's.
+func (p Prediction) Seconds(m *perf.Model) (float64, error) {
+	whole, err := p.whole.Seconds(m)
+	if err != nil {
+		return 0, err
+	}
+	whole *= float64(m.Threads) / float64(max(1, p.threads))
+	seconds := whole * p.pathWork
+	for _, bytes := range p.pathMessages {
+		message, err := m.PingPong.At(float64(bytes))
+		if err != nil {
+			return 0, err
+		}
+		seconds += message
+	}
+	for _, s := range p.Shares {
+		messages, err := s.Sent.Seconds(m.PingPong)
+		if err != nil {
+			return 0, err
+		}
+		seconds = max(seconds, whole*s.Work+messages)
+	}
+	return seconds, nil
 }
 
 func sharesOf[T crs.Scalar](m *supernodal.Mapping, entries *symbolic.Entries, threads int) []Share {
