@@ -37,7 +37,7 @@ type library struct {
 	handle        uintptr
 	path, version string
 
-	initThread, finalize, commRank, commSize, setErrhandler, errorString, isend, irecv, testsome uintptr
+	initialized, initThread, finalize, commRank, commSize, setErrhandler, errorString, isend, irecv, testsome uintptr
 }
 
 // fileNames lists the libraries' names, the launcher's kind first.
@@ -109,7 +109,7 @@ func load(path string) (*library, error) {
 	for name, address := range map[string]*uintptr{
 		"MPI_Init_thread": &l.initThread, "MPI_Finalize": &l.finalize, "MPI_Comm_rank": &l.commRank, "MPI_Comm_size": &l.commSize,
 		"MPI_Comm_set_errhandler": &l.setErrhandler, "MPI_Error_string": &l.errorString, "MPI_Get_library_version": &getVersion,
-		"MPI_Isend": &l.isend, "MPI_Irecv": &l.irecv, "MPI_Testsome": &l.testsome,
+		"MPI_Initialized": &l.initialized, "MPI_Isend": &l.isend, "MPI_Irecv": &l.irecv, "MPI_Testsome": &l.testsome,
 	} {
 		if *address = l.symbol(name); *address == 0 {
 			return nil, errors.New("it is not an MPI 3 library")
@@ -124,6 +124,10 @@ func load(path string) (*library, error) {
 func (l *library) symbol(name string) uintptr {
 	address, _ := purego.Dlsym(l.handle, name)
 	return address
+}
+
+func (l *library) isOpenMPI() bool {
+	return strings.HasPrefix(l.version, "Open MPI") || l.symbol("ompi_mpi_comm_world") != 0
 }
 
 // identify asks the library, not its file's name, which interface it has.

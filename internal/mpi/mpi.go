@@ -42,14 +42,15 @@ func FirstOnMachine() bool {
 	return rank == 0
 }
 
+const mismatchAdvice = "set TACHO_MPI_LIB to the library of your mpiexec"
+
 // checkLaunch fails if the launcher started other ranks that the library does not see: each would solve alone.
 func checkLaunch(size int, library string) error {
 	name, launched := setting("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 	if size > 1 || launched <= 1 {
 		return nil
 	}
-	return startErrorf("libmpi does not match the launcher: %s is %d, but %s sees one rank; set TACHO_MPI_LIB to the library of your mpiexec",
-		name, launched, library)
+	return startErrorf("libmpi does not match the launcher: %s is %d, but %s sees one rank; %s", name, launched, library, mismatchAdvice)
 }
 
 func firstLine(text []byte) string {

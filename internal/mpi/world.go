@@ -3,9 +3,13 @@
 package mpi
 
 import (
+	"cmp"
 	"errors"
+	"os"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -15,6 +19,9 @@ import (
 
 // maxPiece keeps a count within an int of C. Longer messages go in pieces.
 const maxPiece = 1 << 30
+
+// startedMark is a variable of the environment that remembers a start, since an unloaded library does not.
+const startedMark = "TACHO_MPI_STARTED_IN"
 
 type world struct {
 	*library
@@ -51,8 +58,17 @@ func Run(body func(World) error) error {
 		w.abandon()
 		return err
 	}
+	return w.finish()
+}
+
+// finish also unloads MPICH, and MVAPICH. They leave their launcher in an atexit handler, which Go's exit would skip and
+// unloading runs. Without that, mpiexec takes the first rank that exits for a crash, and can lose the exit code.
+func (w *world) finish() error {
 	code, _, _ := purego.SyscallN(w.finalize)
-	return w.check("MPI_Finalize", code)
+	if err := w.check("MPI_Finalize", code); err != nil || !strings.Contains(w.version, "PICH") {
+		return err
+	}
+	return purego.Dlclose(w.handle)
 }
 
 func start() (*world, error) {
@@ -64,9 +80,16 @@ func start() (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, answer := &world{library: l, piece: maxPiece, yield: libc("sched_yield")}, new(int32)
-	if purego.SyscallN(l.symbol("MPI_Initialized"), uintptr(unsafe.Pointer(answer))); *answer != 0 {
+	w, answer, pid := &world{library: l, piece: maxPiece, yield: libc("sched_yield")}, new(int32), strconv.Itoa(os.Getpid())
+	if purego.SyscallN(l.initialized, uintptr(unsafe.Pointer(answer))); *answer != 0 || os.Getenv(startedMark) == pid {
 		return nil, startErrorf("libmpi has been initialized before, and can be only once in a process")
+	}
+	// Another library would abort, with a message of its own.
+	if os.Getenv("OMPI_COMM_WORLD_SIZE") != "" && !l.isOpenMPI() {
+		return nil, startErrorf("libmpi does not match the launcher: that is Open MPI's, but the library is %s; %s", w.Library(), mismatchAdvice)
+	}
+	if err := os.Setenv(startedMark, pid); err != nil {
+		return nil, err
 	}
 	code, _, _ := purego.SyscallN(l.initThread, 0, 0, l.funneled, uintptr(unsafe.Pointer(answer)))
 	if int32(code) != 0 {
@@ -79,8 +102,7 @@ func start() (*world, error) {
 		return nil, err
 	}
 	if err := checkLaunch(w.Size(), w.Library()); err != nil {
-		purego.SyscallN(l.finalize)
-		return nil, err
+		return nil, cmp.Or(err, w.finish())
 	}
 	return w, nil
 }
