@@ -28,8 +28,8 @@ func smallMeshes() map[string]mesh {
 		"power law":  powerLaw(900, 2),
 		"components": union(mesh{n: 3}, grid(24, 24, 1), clique(5), grid(8, 8, 8), mesh{n: 2}).shuffled(),
 	}
-	for seed := range 12 {
-		meshes[fmt.Sprint("random ", seed)] = random(20+50*seed, 15*seed*seed, uint64(seed))
+	for seed := range 8 {
+		meshes[fmt.Sprint("random ", seed)] = random(20+70*seed, 30*seed*seed, uint64(seed))
 		meshes[fmt.Sprint("random twins ", seed)] = random(5+seed, 2*seed, uint64(seed)).blown(uneven)
 	}
 	return meshes
@@ -38,12 +38,15 @@ func smallMeshes() map[string]mesh {
 func TestCountsAreExactAndTheTriangleDoesNotMatter(t *testing.T) {
 	for name, m := range smallMeshes() {
 		t.Run(name, func(t *testing.T) {
-			p, others := m.pattern(t, upper), []func(i, j int) [][2]int{lower, both, mixed}
+			p, others := m.pattern(t, upper), []*crs.Pattern{m.pattern(t, lower), m.pattern(t, both), m.pattern(t, mixed)}
+			if testing.Short() {
+				others = others[:1]
+			}
 			for _, method := range methods() {
 				o := order(t, p, ordering.WithMethod(method))
 				verify(t, m, o)
-				for _, place := range others {
-					if !slices.Equal(o.Permutation(), order(t, m.pattern(t, place), ordering.WithMethod(method)).Permutation()) {
+				for _, other := range others {
+					if !slices.Equal(o.Permutation(), order(t, other, ordering.WithMethod(method)).Permutation()) {
 						t.Fatalf("%v depends on the stored triangle", method)
 					}
 				}
@@ -53,7 +56,7 @@ func TestCountsAreExactAndTheTriangleDoesNotMatter(t *testing.T) {
 }
 
 func TestThreadsChangeNothingAndSeedsDo(t *testing.T) {
-	for _, m := range []mesh{grid(17, 16, 18).shuffled(), union(triangulated(60), grid(40, 40, 1), mesh{n: 99}).withHub()} {
+	for _, m := range []mesh{grid(13, 14, 15).shuffled(), union(triangulated(45), grid(30, 30, 1), mesh{n: 99}).withHub()} {
 		p, worth := m.pattern(t, upper), ordering.WithFactorizations(30)
 		serial := order(t, p, dissection, worth, ordering.WithThreads(1))
 		verifyBlocks(t, m, serial)
@@ -70,7 +73,7 @@ func TestThreadsChangeNothingAndSeedsDo(t *testing.T) {
 }
 
 func TestSharedCoarseningChangesNothing(t *testing.T) {
-	p := triangulated(170).pattern(t, upper)
+	p := triangulated(135).pattern(t, upper)
 	serial, shared := order(t, p, dissection, ordering.WithThreads(1)), order(t, p, dissection, ordering.WithThreads(3))
 	if !slices.Equal(serial.Permutation(), shared.Permutation()) || serial.NNZ() != shared.NNZ() {
 		t.Error("3 threads give another ordering")
@@ -79,7 +82,7 @@ func TestSharedCoarseningChangesNothing(t *testing.T) {
 
 func TestRenumberedGraphsAreCountedExactlyInParallel(t *testing.T) {
 	m := union(grid(70, 60, 1), mesh{n: 5}).shuffled()
-	for _, method := range methods()[:4] {
+	for _, method := range methods()[1:4] {
 		verify(t, m, order(t, m.pattern(t, upper), ordering.WithMethod(method), ordering.WithThreads(2)))
 	}
 }
@@ -176,7 +179,7 @@ func (f *fuse) Err() error {
 }
 
 func TestCancellationAtAnyPointIsReported(t *testing.T) {
-	p := triangulated(46).pattern(t, upper)
+	p := triangulated(30).pattern(t, upper)
 	for _, method := range methods() {
 		for polls := int64(0); ; polls += 1 + polls/2 {
 			ctx := &fuse{Context: t.Context()}

@@ -3,6 +3,7 @@ package dissect
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/separator"
@@ -15,6 +16,8 @@ type contest struct {
 	*Dissection
 	piece *piece
 	graph *graph.Graph
+
+	flowGained atomic.Bool
 
 	mu     sync.Mutex
 	best   separator.Bisection
@@ -44,19 +47,33 @@ func (d *Dissection) bisect(w *task.Worker, p *piece) *separator.Bisection {
 	}
 	payoff := d.payoff(c.graph, p.lineage, c.best.Weights[separator.Cut])
 	if c.winner != sweepEntry || p.sweepCost > sweepWon {
-		for next, end := len(c.costs), len(c.costs)+extraTries(payoff); next < end && !c.agreed(); next += triesAtOnce {
-			c.run(w, next, min(end, next+triesAtOnce))
-		}
+		c.tryMore(w, p.extraTries(payoff))
 	}
 	if c.winner != sweepEntry {
 		p.style = c.style(c.winner)
+	}
+	if c.flowGained.Load() {
+		p.idleFlows = 0
+	} else if c.costs[sweepEntry+1] > 0 {
+		p.idleFlows++
 	}
 	// A narrow neck says little of the parts on either side of it.
 	p.payoff = max(p.payoff, payoff)
 	return &c.best
 }
 
-func (c *contest) agreed() bool { return c.second <= agreement*c.best.Cost() }
+// tryMore runs further multilevel searches, until two agree.
+func (c *contest) tryMore(w *task.Worker, tries int) {
+	if tries == 0 {
+		return
+	}
+	for next, end := len(c.costs), len(c.costs)+tries; next < end && c.second > agreement*c.best.Cost(); next += triesAtOnce {
+		c.run(w, next, min(end, next+triesAtOnce))
+	}
+	if spread := c.second/c.best.Cost() - 1; spread >= 0 { // it is NaN if no search found a separator
+		c.piece.spread = (c.piece.spread + 2*min(spread, maxSpread)) / 3
+	}
+}
 
 // style alternates between the entries, from the one that won last.
 func (c *contest) style(entry int) separator.Style { return c.piece.style ^ separator.Style(1-entry%2) }
@@ -79,7 +96,11 @@ func (c *contest) search(w *task.Worker, entry int) *separator.Bisection {
 	team := separator.Team{Worker: w, Ways: w.Threads() >> p.depth}
 	seed := [2]uint64{c.Seed, uint64(p.lo)<<32 | uint64(p.depth)<<16 | uint64(entry)}
 	b := f.Multilevel(c.ctx, c.graph, c.style(entry), seed, team)
-	f.Flow(c.ctx, c.graph, b)
+	if before := b.Cost(); p.idleFlows < idleFlows {
+		if f.Flow(c.ctx, c.graph, b); b.Cost() < before {
+			c.flowGained.Store(true)
+		}
+	}
 	return b
 }
 

@@ -16,8 +16,11 @@ const (
 	// leastLeaves give the threads work to share, and largestLeaf vertices keep minimum fill near the cache.
 	// Smaller pieces are cut only for a payoff of cutPayoff, where the flops saved are about worth the time.
 	leastLeaves, largestLeaf, cutPayoff = 12, 40_000, 1500
-	// tryPayoff is worth a second multilevel search, which saves about 1% of the flops at stake.
-	tryPayoff, maxExtraTries = 15_000, 12
+	// tryPayoff is worth a second multilevel search where two searches differ by usualSpread. The worth follows
+	// the spread seen in the ancestors: about 2% on meshes, none on lattices, 10% on irregular graphs.
+	tryPayoff, usualSpread, maxSpread, maxExtraTries = 15_000, 0.05, 0.15, 12
+	// idleFlows in a row that gained nothing end the flows in a subtree: moves alone find a lattice's planes.
+	idleFlows = 2
 	// agreement is how near two searches end when both have found the best separator, and more are futile.
 	agreement = 1.003
 	// sweepsPayoff is worth manySweeps searches, one for each axis of a grid, in place of the free one.
@@ -38,6 +41,8 @@ type lineage struct {
 	boundary  float64         // an estimate of the rows in them that touch the piece
 	payoff    float64         // an estimate, until the piece has a separator of its own
 	style     separator.Style // of the last multilevel search that won
+	spread    float64         // how much dearer the second-best search tends to be than the best
+	idleFlows int             // how many of the last flows gained nothing
 	sweepCost float64         // of the last sweep over that of its multilevel rival; 0 before there was one
 }
 
@@ -79,8 +84,8 @@ func (d *Dissection) isLeaf(vertices int32, l lineage) bool {
 }
 
 // extraTries is the number of multilevel searches after the first. The k-th gains about 1/k of what the second does.
-func extraTries(payoff float64) int {
-	return int(min(maxExtraTries, math.Sqrt(payoff/tryPayoff)))
+func (l lineage) extraTries(payoff float64) int {
+	return int(min(maxExtraTries, math.Sqrt(payoff/tryPayoff*l.spread/usualSpread)))
 }
 
 // sweeps is the number of breadth-first searches that a piece is worth. The root has no payoff to go by.

@@ -47,7 +47,7 @@ type side struct {
 func (d *Dissection) splitRoot() {
 	dense := d.g.DenseVertices()
 	from := &store{*d.g, graph.Identity(d.g.Len())}
-	s := side{from: from, to: &d.stores[0], place: d.place, number: graph.Filled(d.number, d.g.Len(), unreached)}
+	s := side{lineage: lineage{spread: usualSpread}, from: from, to: &d.stores[0], place: d.place, number: graph.Filled(d.number, d.g.Len(), unreached)}
 	s.hi = d.root.hi - int32(len(dense))
 	copy(d.order[s.hi:], dense)
 	for _, v := range dense {

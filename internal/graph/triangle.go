@@ -15,7 +15,7 @@ func NewTriangle(rowStart, columns []int) *Triangle {
 	n := max(0, len(rowStart)-1)
 	t := &Triangle{lo: rowStart[:n], hi: rowStart[len(rowStart)-n:], columns: columns}
 	var above, below bool
-	for i := 0; i < n && !(above && below); i++ {
+	for i := 0; i < n && (!above || !below); i++ {
 		if lo, hi := t.lo[i], t.hi[i]; lo < hi {
 			below, above = below || columns[lo] < i, above || columns[hi-1] > i
 		}
