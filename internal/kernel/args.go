@@ -105,3 +105,13 @@ type Move[T Number] struct {
 	DenseRow, IndexedRow int
 	Direction            Direction
 }
+
+// A Fetch prefetches Base[Index[i*IndexStep] * Stride] for each i under Count, and the Bytes from Start on.
+// It never faults, and the Go twin does nothing.
+type Fetch[T Number] struct {
+	Base                     *T
+	Index                    *int32
+	Count, IndexStep, Stride int
+	Start                    *T
+	Bytes                    int
+}

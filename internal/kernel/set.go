@@ -37,6 +37,7 @@ type Set[T Number] struct {
 	forward, backward func(*Sweep[T])
 	copy              func(*Copy[T])
 	move              func(*Move[T])
+	fetch             func(*Fetch[T])
 	shuffles          *shuffleTable
 }
 
@@ -48,6 +49,9 @@ func (s *Set[T]) Copy(c *Copy[T]) { s.copy(c) }
 
 // Move does m.
 func (s *Set[T]) Move(m *Move[T]) { s.move(m) }
+
+// Fetch does f.
+func (s *Set[T]) Fetch(f *Fetch[T]) { s.fetch(f) }
 
 // Expand does e.
 func (s *Set[T]) Expand(e *Expand[T]) {

@@ -14,6 +14,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX2F32,
 			copy:     copyAVX2F32,
 			move:     moveAVX2F32,
+			fetch:    fetchAVX2F32,
 		},
 		Set[float64]{
 			Name: "avx2", Lanes: 4, Rows: 4, shuffles: shuffles,
@@ -23,6 +24,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX2F64,
 			copy:     copyAVX2F64,
 			move:     moveAVX2F64,
+			fetch:    fetchAVX2F64,
 		},
 		Set[complex64]{
 			Name: "avx2", Lanes: 4, Rows: 2, shuffles: shuffles,
@@ -32,6 +34,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX2C64,
 			copy:     copyAVX2C64,
 			move:     moveAVX2C64,
+			fetch:    fetchAVX2C64,
 		},
 		Set[complex128]{
 			Name: "avx2", Lanes: 2, Rows: 2, shuffles: shuffles,
@@ -41,6 +44,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX2C128,
 			copy:     copyAVX2C128,
 			move:     moveAVX2C128,
+			fetch:    fetchAVX2C128,
 		},
 	}
 }
@@ -64,6 +68,9 @@ func copyAVX2F32(args *Copy[float32])
 func moveAVX2F32(args *Move[float32])
 
 //go:noescape
+func fetchAVX2F32(args *Fetch[float32])
+
+//go:noescape
 func tileAVX2F64(args *Tile[float64])
 
 //go:noescape
@@ -80,6 +87,9 @@ func copyAVX2F64(args *Copy[float64])
 
 //go:noescape
 func moveAVX2F64(args *Move[float64])
+
+//go:noescape
+func fetchAVX2F64(args *Fetch[float64])
 
 //go:noescape
 func tileAVX2C64(args *Tile[complex64])
@@ -100,6 +110,9 @@ func copyAVX2C64(args *Copy[complex64])
 func moveAVX2C64(args *Move[complex64])
 
 //go:noescape
+func fetchAVX2C64(args *Fetch[complex64])
+
+//go:noescape
 func tileAVX2C128(args *Tile[complex128])
 
 //go:noescape
@@ -117,6 +130,9 @@ func copyAVX2C128(args *Copy[complex128])
 //go:noescape
 func moveAVX2C128(args *Move[complex128])
 
+//go:noescape
+func fetchAVX2C128(args *Fetch[complex128])
+
 func avx512Family(shuffles *shuffleTable) *family {
 	return &family{
 		Set[float32]{
@@ -127,6 +143,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX512F32,
 			copy:     copyAVX512F32,
 			move:     moveAVX512F32,
+			fetch:    fetchAVX512F32,
 		},
 		Set[float64]{
 			Name: "avx512", Lanes: 8, Rows: 8, shuffles: shuffles,
@@ -136,6 +153,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX512F64,
 			copy:     copyAVX512F64,
 			move:     moveAVX512F64,
+			fetch:    fetchAVX512F64,
 		},
 		Set[complex64]{
 			Name: "avx512", Lanes: 8, Rows: 4, shuffles: shuffles,
@@ -145,6 +163,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX512C64,
 			copy:     copyAVX512C64,
 			move:     moveAVX512C64,
+			fetch:    fetchAVX512C64,
 		},
 		Set[complex128]{
 			Name: "avx512", Lanes: 4, Rows: 4, shuffles: shuffles,
@@ -154,6 +173,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 			backward: backwardAVX512C128,
 			copy:     copyAVX512C128,
 			move:     moveAVX512C128,
+			fetch:    fetchAVX512C128,
 		},
 	}
 }
@@ -177,6 +197,9 @@ func copyAVX512F32(args *Copy[float32])
 func moveAVX512F32(args *Move[float32])
 
 //go:noescape
+func fetchAVX512F32(args *Fetch[float32])
+
+//go:noescape
 func tileAVX512F64(args *Tile[float64])
 
 //go:noescape
@@ -193,6 +216,9 @@ func copyAVX512F64(args *Copy[float64])
 
 //go:noescape
 func moveAVX512F64(args *Move[float64])
+
+//go:noescape
+func fetchAVX512F64(args *Fetch[float64])
 
 //go:noescape
 func tileAVX512C64(args *Tile[complex64])
@@ -213,6 +239,9 @@ func copyAVX512C64(args *Copy[complex64])
 func moveAVX512C64(args *Move[complex64])
 
 //go:noescape
+func fetchAVX512C64(args *Fetch[complex64])
+
+//go:noescape
 func tileAVX512C128(args *Tile[complex128])
 
 //go:noescape
@@ -229,3 +258,6 @@ func copyAVX512C128(args *Copy[complex128])
 
 //go:noescape
 func moveAVX512C128(args *Move[complex128])
+
+//go:noescape
+func fetchAVX512C128(args *Fetch[complex128])

@@ -1644,6 +1644,47 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func fetchAVX2F32(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2F32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x02, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func tileAVX2F64(args *byte)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileAVX2F64(SB), NOSPLIT, $80-8
@@ -3090,6 +3131,47 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func fetchAVX2F64(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2F64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x03, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func tileAVX2C64(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2C64(SB), NOSPLIT, $80-8
@@ -4495,6 +4577,47 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func fetchAVX2C64(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2C64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x03, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func tileAVX2C128(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileAVX2C128(SB), NOSPLIT, $80-8
@@ -5805,6 +5928,47 @@ vector12:
 
 skip10:
 skip9:
+	VZEROUPPER
+	RET
+
+// func fetchAVX2C128(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX2C128(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x04, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
 	VZEROUPPER
 	RET
 
@@ -9128,6 +9292,47 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func fetchAVX512F32(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX512F32(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x02, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func tileAVX512F64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512F64(SB), NOSPLIT, $80-8
@@ -11750,6 +11955,47 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func fetchAVX512F64(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX512F64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x03, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func tileAVX512C64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512C64(SB), NOSPLIT, $80-8
@@ -14076,6 +14322,47 @@ skip9:
 	VZEROUPPER
 	RET
 
+// func fetchAVX512C64(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX512C64(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x03, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func tileAVX512C128(args *byte)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
 TEXT ·tileAVX512C128(SB), NOSPLIT, $80-8
@@ -16073,5 +16360,46 @@ vector12:
 
 skip10:
 skip9:
+	VZEROUPPER
+	RET
+
+// func fetchAVX512C128(args *byte)
+// Requires: AVX, MMX+
+TEXT ·fetchAVX512C128(SB), NOSPLIT, $0-8
+	MOVQ args+0(FP), DI
+	MOVQ (DI), BX
+	MOVQ 8(DI), CX
+	MOVQ 24(DI), DX
+	MOVQ 32(DI), SI
+	SHLQ $0x04, SI
+	SHLQ $0x02, DX
+	MOVQ 16(DI), R8
+	CMPQ R8, $+1
+	JLT  skip1
+
+loop2:
+	MOVLQSX    (CX), R9
+	IMULQ      SI, R9
+	PREFETCHT0 (BX)(R9*1)
+	ADDQ       DX, CX
+	SUBQ       $+1, R8
+	CMPQ       R8, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ 40(DI), BX
+	MOVQ 48(DI), R8
+	ADDQ $+63, R8
+	CMPQ R8, $+64
+	JLT  skip3
+
+loop4:
+	PREFETCHT0 (BX)
+	ADDQ       $+64, BX
+	SUBQ       $+64, R8
+	CMPQ       R8, $+64
+	JGE        loop4
+
+skip3:
 	VZEROUPPER
 	RET

@@ -14,6 +14,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 			backward: backwardNEONF32,
 			copy:     copyNEONF32,
 			move:     moveNEONF32,
+			fetch:    fetchNEONF32,
 		},
 		Set[float64]{
 			Name: "neon", Lanes: 4, Rows: 4, shuffles: shuffles,
@@ -23,6 +24,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 			backward: backwardNEONF64,
 			copy:     copyNEONF64,
 			move:     moveNEONF64,
+			fetch:    fetchNEONF64,
 		},
 		Set[complex64]{
 			Name: "neon", Lanes: 4, Rows: 2, shuffles: shuffles,
@@ -32,6 +34,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 			backward: backwardNEONC64,
 			copy:     copyNEONC64,
 			move:     moveNEONC64,
+			fetch:    fetchNEONC64,
 		},
 		Set[complex128]{
 			Name: "neon", Lanes: 2, Rows: 2, shuffles: shuffles,
@@ -41,6 +44,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 			backward: backwardNEONC128,
 			copy:     copyNEONC128,
 			move:     moveNEONC128,
+			fetch:    fetchNEONC128,
 		},
 	}
 }
@@ -64,6 +68,9 @@ func copyNEONF32(args *Copy[float32])
 func moveNEONF32(args *Move[float32])
 
 //go:noescape
+func fetchNEONF32(args *Fetch[float32])
+
+//go:noescape
 func tileNEONF64(args *Tile[float64])
 
 //go:noescape
@@ -80,6 +87,9 @@ func copyNEONF64(args *Copy[float64])
 
 //go:noescape
 func moveNEONF64(args *Move[float64])
+
+//go:noescape
+func fetchNEONF64(args *Fetch[float64])
 
 //go:noescape
 func tileNEONC64(args *Tile[complex64])
@@ -100,6 +110,9 @@ func copyNEONC64(args *Copy[complex64])
 func moveNEONC64(args *Move[complex64])
 
 //go:noescape
+func fetchNEONC64(args *Fetch[complex64])
+
+//go:noescape
 func tileNEONC128(args *Tile[complex128])
 
 //go:noescape
@@ -116,3 +129,6 @@ func copyNEONC128(args *Copy[complex128])
 
 //go:noescape
 func moveNEONC128(args *Move[complex128])
+
+//go:noescape
+func fetchNEONC128(args *Fetch[complex128])

@@ -1,6 +1,8 @@
 package numeric
 
 import (
+	"unsafe"
+
 	"github.com/tacho-solver/tacho/internal/kernel"
 	"github.com/tacho-solver/tacho/internal/panel"
 	"github.com/tacho-solver/tacho/internal/scalar"
@@ -15,10 +17,25 @@ func (w *worker[T]) factorBatch(batch symbolic.Unit) {
 		if (s-batch.Lo)%frontsPerPoll == 0 && (w.run.ctx.Err() != nil || w.plan.First[s] > w.run.failed.Load()) {
 			return
 		}
+		if s+frontsAhead < batch.Hi {
+			w.prefetch(s + frontsAhead)
+		}
 		if !w.factorFront(s, batch) {
 			return
 		}
 	}
+}
+
+// A front's entries of A, which are scattered, and the start of its place in the factor are fetched this far ahead.
+const frontsAhead, prefetchBytes = 1, 2048
+
+func (w *worker[T]) prefetch(s int32) {
+	entries, p := w.run.entries.Between(w.plan.First[s], w.plan.First[s+1]), &w.plan.Panels[w.plan.PanelStart[s]]
+	f := w.Prefetcher()
+	f.Base, f.Index = unsafe.SliceData(w.run.values), (*int32)(unsafe.Pointer(unsafe.SliceData(entries)))
+	f.Count, f.IndexStep, f.Stride = min(len(entries), prefetchBytes/32), int(unsafe.Sizeof(entries[0])/4), 1
+	f.Start, f.Bytes = &w.store.Blocks[p.Block][p.Offset], min(prefetchBytes, int(p.K*(p.K/2+p.M))*scalar.Size[T]())
+	w.Fetch(f)
 }
 
 // A front is the pivots' rows of a supernode while they are worked on. Its later columns start at a whole strip.

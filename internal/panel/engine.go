@@ -31,6 +31,7 @@ type Engine[T scalar.Number] struct {
 	sweep      kernel.Sweep[T]
 	copy       kernel.Copy[T]
 	move       kernel.Move[T]
+	fetch      kernel.Fetch[T]
 	scale      T
 	factorTile func(tile []T, lanes, rows, columns int) int
 	_          [64]byte // keeps other workers off the last cache line
@@ -92,10 +93,13 @@ func (e *Engine[T]) MoveRows(direction kernel.Direction, dense, indexed View[T],
 	e.Set.Move(m)
 }
 
+// Prefetcher returns the engine's arguments for Fetch.
+func (e *Engine[T]) Prefetcher() *kernel.Fetch[T] { return &e.fetch }
+
 // Sweeper returns the engine's arguments for Forward and Backward.
 func (e *Engine[T]) Sweeper() *kernel.Sweep[T] { return &e.sweep }
 
 // Release drops the engine's pointers to the memory that it last worked on.
 func (e *Engine[T]) Release() {
-	e.tile, e.copy, e.move = kernel.Tile[T]{}, kernel.Copy[T]{}, kernel.Move[T]{}
+	e.tile, e.copy, e.move, e.fetch = kernel.Tile[T]{}, kernel.Copy[T]{}, kernel.Move[T]{}, kernel.Fetch[T]{}
 }

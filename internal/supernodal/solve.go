@@ -178,6 +178,7 @@ func (w *solveWorker[T]) forward(step *solveStep) {
 	case stepUnit:
 		for ; s < unit.Hi; s++ {
 			front = w.front(s, unit)
+			w.prefetch(l.PanelStart[s]+panelsAhead, w.run.b)
 			w.beginForward(front, s, unit)
 			for i := l.PanelStart[s]; i < l.PanelStart[s+1]; i++ {
 				p = &l.Panels[i]
@@ -205,6 +206,7 @@ func (w *solveWorker[T]) backward(step *solveStep) {
 	case stepUnit:
 		for ; s >= unit.Lo; s-- {
 			front = w.front(s, unit)
+			w.prefetch(l.PanelStart[s]-panelsAhead, w.run.x)
 			w.beginBackward(front, s, unit)
 			for i := l.PanelStart[s+1] - 1; i >= l.PanelStart[s]; i-- {
 				p = &l.Panels[i]

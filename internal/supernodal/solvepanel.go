@@ -13,11 +13,30 @@ import (
 const (
 	// prefetchBytes covers the latency of memory at the rate of one core.
 	prefetchBytes = 2048
-	// smallPanelBytes is the largest panel that a backward solve fetches whole while it works on the one after.
-	smallPanelBytes = 64 << 10
+	// panelsAhead small panels take about as long as memory takes to answer.
+	panelsAhead = 3
 	// tileColumns of a panel, with their rows of the front, stay in cache while the register tile passes over them.
 	tileColumns = 128
 )
+
+// prefetch fetches the start of a panel that comes soon, from where the kernels' own prefetch takes over, and its pivots'
+// rows of one right-hand side.
+func (w *solveWorker[T]) prefetch(index int32, caller panel.View[T]) {
+	if uint(index) >= uint(len(w.store.Panels)) {
+		return
+	}
+	p, f := &w.store.Panels[index], w.Prefetcher()
+	block := w.store.Blocks[p.Block]
+	if p.K == 0 || len(block) == 0 {
+		return
+	}
+	f.Base, f.Index, f.IndexStep, f.Stride, f.Count = &caller.Data[0], &w.tree.Perm[p.First], 1, caller.Row, 0
+	if w.run.columns == 1 {
+		f.Count = int(p.K)
+	}
+	f.Start, f.Bytes = &block[p.Offset], min(2*prefetchBytes, w.bytes(int(p.K)*int(p.K/2+2+p.M)))
+	w.Fetch(f)
+}
 
 func (w *solveWorker[T]) forwardTriangle(p *Panel, rows []T) {
 	u, _ := w.store.Parts(p)
@@ -82,7 +101,7 @@ func (w *solveWorker[T]) forwardRange(p *Panel, rows []T, lo, hi int) {
 		strips, columns := w.nextStrips(p, lo, hi)
 		t := w.Operands(w.ByRows(rows[(k+lo)*stride:], stride), strips, 0, w.ByRows(rows, stride))
 		t.Mode, t.Rows, t.Vectors, t.Depth = kernel.Subtract, columns, w.Vectors(stride), k
-		w.prefetchNext(t, strips.Data, k*columns, w.bytes(k*columns))
+		w.prefetchNext(t, strips.Data, k*columns)
 		w.Tile(t)
 		lo += columns
 	}
@@ -91,13 +110,8 @@ func (w *solveWorker[T]) forwardRange(p *Panel, rows []T, lo, hi int) {
 // backwardRange takes the later columns [lo, hi) of a panel, times their rows, from the pivots' rows.
 func (w *solveWorker[T]) backwardRange(p *Panel, rows []T, lo, hi int) {
 	k, stride := int(p.K), w.run.stride
-	behind := -prefetchBytes - w.bytes(k*(k/2+int(p.M)))
-	small := -behind < smallPanelBytes
 	if _, later := w.store.Parts(p); k > 0 && hi > lo && stride == 1 {
-		if !small {
-			behind = prefetchBytes
-		}
-		w.Backward(w.sweep(later[lo*k:], rows, rows[k+lo:], k, w.store.width(p, int32(hi-lo)), behind))
+		w.Backward(w.sweep(later[lo*k:], rows, rows[k+lo:], k, w.store.width(p, int32(hi-lo)), prefetchBytes))
 		return
 	}
 	for k > 0 && lo < hi {
@@ -106,10 +120,7 @@ func (w *solveWorker[T]) backwardRange(p *Panel, rows []T, lo, hi int) {
 		t.AStep, t.ARow, t.AJump, t.Conjugate = 1, strips.Row, strips.Vec-w.Lanes, 0
 		t.ANext0, t.ANext1 = w.Rows*strips.Row, w.Rows*strips.Row
 		t.Mode, t.Rows, t.Vectors, t.Depth = kernel.Subtract, k, w.Vectors(stride), columns
-		if !small {
-			behind = w.bytes(k * columns)
-		}
-		w.prefetchNext(t, strips.Data, k*columns, behind)
+		w.prefetchNext(t, strips.Data, k*columns)
 		w.Tile(t)
 		lo += columns
 	}
@@ -129,9 +140,9 @@ func (w *solveWorker[T]) nextStrips(p *Panel, lo, hi int) (panel.View[T], int) {
 	return strips, columns
 }
 
-// prefetchNext has t fetch as many elements as it reads, from the given distance in bytes past the start of data.
-func (w *solveWorker[T]) prefetchNext(t *kernel.Tile[T], data []T, elements, distance int) {
+// prefetchNext has t fetch as many elements as it reads from data, from those that follow.
+func (w *solveWorker[T]) prefetchNext(t *kernel.Tile[T], data []T, elements int) {
 	w.Prefetch(t, &data[0], &data[elements/2], elements/2)
-	t.Fetch0 += uintptr(distance)
-	t.Fetch1 += uintptr(distance)
+	t.Fetch0 += uintptr(w.bytes(elements))
+	t.Fetch1 += uintptr(w.bytes(elements))
 }

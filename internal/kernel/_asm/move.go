@@ -134,3 +134,24 @@ func writeMove(w *writer) {
 	}
 	w.ret()
 }
+
+// writeFetch writes kernel.Fetch.
+func writeFetch(w *writer) {
+	const cacheLine = 64
+	base, index, step := w.set(w.register(), "Base"), w.set(w.register(), "Index"), w.set(w.register(), "IndexStep")
+	stride, count, offset := w.stride(w.register(), "Stride"), w.register(), w.register()
+	w.shl(step, 2)
+	w.countDown(w.set(count, "Count"), 1, func() {
+		w.loadInt32(offset, at(index))
+		w.mul(offset, stride)
+		w.prefetch(indexed(base, offset, 1))
+		w.add(index, step)
+	})
+	w.set(base, "Start")
+	w.add(w.set(count, "Bytes"), imm(cacheLine-1))
+	w.countDown(count, cacheLine, func() {
+		w.prefetch(at(base))
+		w.add(base, imm(cacheLine))
+	})
+	w.ret()
+}
