@@ -70,7 +70,7 @@ type Expand[T Number] struct {
 type Sweep[T Number] struct {
 	M, Narrow, Wide     *T
 	Depth, Strips, Tail int
-	Ahead               int // the distance of the prefetch from M's current entry, in bytes
+	Ahead               int // the distance of the prefetch from M's current entry, in bytes: Backward walks down
 	Sums                *T  // Backward's workspace: Depth vectors
 
 	tailMask *uint32

@@ -1239,8 +1239,8 @@ TEXT ·forwardAVX2F32(SB), NOSPLIT, $0-8
 	MOVQ (DI), CX
 	MOVQ 16(DI), DX
 	MOVQ 48(DI), R8
-	MOVQ $+32, SI
 	MOVQ 32(DI), R10
+	MOVQ $+32, SI
 	CMPQ R10, $+1
 	JLT  skip1
 
@@ -1362,81 +1362,87 @@ skip1:
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
-	MOVQ    $+32, R9
 	MOVQ    32(DI), R12
-	CMPQ    R12, $+1
-	JLT     skip3
-
-loop4:
-	VMOVUPS (R8), Y2
-	MOVQ    56(DI), BX
-	MOVQ    24(DI), R11
-	CMPQ    R11, $+2
-	JLT     skip5
-
-loop6:
-	PREFETCHT0  (SI)(R10*1)
-	VMOVUPS     (SI), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
-	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
-	VMOVUPS     (SI), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
-	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
-	SUBQ        $+2, R11
-	CMPQ        R11, $+2
-	JGE         loop6
-
-skip5:
-	CMPQ        R11, $+0
-	JEQ         skip7
-	PREFETCHT0  (SI)(R10*1)
-	VMOVUPS     (SI), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
-	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
-
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
-skip3:
+	MOVQ    BX, R13
+	MOVQ    32(DI), CX
+	SHLQ    $0x05, CX
+	ADDQ    CX, R8
+	MOVQ    40(DI), DX
+	SHLQ    $0x02, DX
+	ADDQ    DX, CX
+	IMULQ   24(DI), CX
+	ADDQ    CX, SI
 	MOVQ    40(DI), R9
 	SHLQ    $0x02, R9
 	CMPQ    R9, $+0
-	JEQ     skip8
+	JEQ     skip3
 	VMOVUPS (R8), Y2
 	VANDPS  Y4, Y2, Y2
-	MOVQ    56(DI), BX
+	MOVQ    R13, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip4
+
+loop5:
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (SI), Y0
+	VANDPS      Y4, Y0, Y0
+	VMOVUPS     (BX), Y1
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (SI), Y0
+	VANDPS      Y4, Y0, Y0
+	VMOVUPS     (BX), Y1
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop5
+
+skip4:
+	CMPQ        R11, $+0
+	JEQ         skip6
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (SI), Y0
+	VANDPS      Y4, Y0, Y0
+	VMOVUPS     (BX), Y1
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (BX)
+
+skip6:
+skip3:
+	MOVQ $+32, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Y2
+	MOVQ    R13, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip9
 
 loop10:
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -1445,16 +1451,19 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
@@ -2728,8 +2737,8 @@ TEXT ·forwardAVX2F64(SB), NOSPLIT, $0-8
 	MOVQ (DI), CX
 	MOVQ 16(DI), DX
 	MOVQ 48(DI), R8
-	MOVQ $+32, SI
 	MOVQ 32(DI), R10
+	MOVQ $+32, SI
 	CMPQ R10, $+1
 	JLT  skip1
 
@@ -2851,81 +2860,87 @@ skip1:
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
-	MOVQ    $+32, R9
 	MOVQ    32(DI), R12
-	CMPQ    R12, $+1
-	JLT     skip3
-
-loop4:
-	VMOVUPS (R8), Y2
-	MOVQ    56(DI), BX
-	MOVQ    24(DI), R11
-	CMPQ    R11, $+2
-	JLT     skip5
-
-loop6:
-	PREFETCHT0  (SI)(R10*1)
-	VMOVUPS     (SI), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
-	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
-	VMOVUPS     (SI), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
-	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
-	SUBQ        $+2, R11
-	CMPQ        R11, $+2
-	JGE         loop6
-
-skip5:
-	CMPQ        R11, $+0
-	JEQ         skip7
-	PREFETCHT0  (SI)(R10*1)
-	VMOVUPS     (SI), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
-	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
-
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
-skip3:
+	MOVQ    BX, R13
+	MOVQ    32(DI), CX
+	SHLQ    $0x05, CX
+	ADDQ    CX, R8
+	MOVQ    40(DI), DX
+	SHLQ    $0x03, DX
+	ADDQ    DX, CX
+	IMULQ   24(DI), CX
+	ADDQ    CX, SI
 	MOVQ    40(DI), R9
 	SHLQ    $0x03, R9
 	CMPQ    R9, $+0
-	JEQ     skip8
+	JEQ     skip3
 	VMOVUPS (R8), Y2
 	VANDPD  Y4, Y2, Y2
-	MOVQ    56(DI), BX
+	MOVQ    R13, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip4
+
+loop5:
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (SI), Y0
+	VANDPD      Y4, Y0, Y0
+	VMOVUPS     (BX), Y1
+	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (SI), Y0
+	VANDPD      Y4, Y0, Y0
+	VMOVUPS     (BX), Y1
+	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop5
+
+skip4:
+	CMPQ        R11, $+0
+	JEQ         skip6
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (SI), Y0
+	VANDPD      Y4, Y0, Y0
+	VMOVUPS     (BX), Y1
+	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     Y1, (BX)
+
+skip6:
+skip3:
+	MOVQ $+32, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Y2
+	MOVQ    R13, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip9
 
 loop10:
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -2934,16 +2949,19 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
@@ -4122,8 +4140,8 @@ TEXT ·forwardAVX2C64(SB), NOSPLIT, $0-8
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
-	MOVQ         $+32, SI
 	MOVQ         32(DI), R10
+	MOVQ         $+32, SI
 	CMPQ         R10, $+1
 	JLT          skip1
 
@@ -4272,97 +4290,103 @@ skip1:
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
-	MOVQ         $+32, R9
 	MOVQ         32(DI), R12
-	CMPQ         R12, $+1
-	JLT          skip3
+	MOVQ         BX, R13
+	MOVQ         32(DI), CX
+	SHLQ         $0x05, CX
+	ADDQ         CX, R8
+	MOVQ         40(DI), DX
+	SHLQ         $0x03, DX
+	ADDQ         DX, CX
+	IMULQ        24(DI), CX
+	ADDQ         CX, SI
+	MOVQ         40(DI), R9
+	SHLQ         $0x03, R9
+	CMPQ         R9, $+0
+	JEQ          skip3
+	VMOVUPS      (R8), Y2
+	VANDPS       Y4, Y2, Y2
+	VPERMILPS    $0xf5, Y2, Y3
+	VXORPS       Y5, Y3, Y3
+	VPERMILPS    $0xa0, Y2, Y2
+	MOVQ         R13, BX
+	MOVQ         24(DI), R11
+	CMPQ         R11, $+2
+	JLT          skip4
 
-loop4:
-	VMOVUPS   (R8), Y2
-	VPERMILPS $0xf5, Y2, Y3
-	VXORPS    Y5, Y3, Y3
-	VPERMILPS $0xa0, Y2, Y2
-	MOVQ      56(DI), BX
-	MOVQ      24(DI), R11
-	CMPQ      R11, $+2
-	JLT       skip5
-
-loop6:
+loop5:
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
+	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
 	VFMADD231PS Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
+	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
 	VFMADD231PS Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop6
+	JGE         loop5
 
-skip5:
+skip4:
 	CMPQ        R11, $+0
-	JEQ         skip7
+	JEQ         skip6
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
+	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
 	VFMADD231PS Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
+skip6:
 skip3:
-	MOVQ      40(DI), R9
-	SHLQ      $0x03, R9
-	CMPQ      R9, $+0
-	JEQ       skip8
+	MOVQ $+32, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ      R9, R8
 	VMOVUPS   (R8), Y2
-	VANDPS    Y4, Y2, Y2
 	VPERMILPS $0xf5, Y2, Y3
 	VXORPS    Y5, Y3, Y3
 	VPERMILPS $0xa0, Y2, Y2
-	MOVQ      56(DI), BX
+	MOVQ      R13, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
 	JLT       skip9
 
 loop10:
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
 	VFMADD231PS Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
 	VFMADD231PS Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -4371,18 +4395,21 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PS Y2, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
 	VFMADD231PS Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
@@ -5476,8 +5503,8 @@ TEXT ·forwardAVX2C128(SB), NOSPLIT, $0-8
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
-	MOVQ         $+32, SI
 	MOVQ         32(DI), R10
+	MOVQ         $+32, SI
 	CMPQ         R10, $+1
 	JLT          skip1
 
@@ -5627,97 +5654,103 @@ skip1:
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
-	MOVQ         $+32, R9
 	MOVQ         32(DI), R12
-	CMPQ         R12, $+1
-	JLT          skip3
+	MOVQ         BX, R13
+	MOVQ         32(DI), CX
+	SHLQ         $0x05, CX
+	ADDQ         CX, R8
+	MOVQ         40(DI), DX
+	SHLQ         $0x04, DX
+	ADDQ         DX, CX
+	IMULQ        24(DI), CX
+	ADDQ         CX, SI
+	MOVQ         40(DI), R9
+	SHLQ         $0x04, R9
+	CMPQ         R9, $+0
+	JEQ          skip3
+	VMOVUPS      (R8), Y2
+	VANDPD       Y4, Y2, Y2
+	VPERMILPD    $0x0f, Y2, Y3
+	VXORPD       Y5, Y3, Y3
+	VPERMILPD    $0x00, Y2, Y2
+	MOVQ         R13, BX
+	MOVQ         24(DI), R11
+	CMPQ         R11, $+2
+	JLT          skip4
 
-loop4:
-	VMOVUPS   (R8), Y2
-	VPERMILPD $0x0f, Y2, Y3
-	VXORPD    Y5, Y3, Y3
-	VPERMILPD $0x00, Y2, Y2
-	MOVQ      56(DI), BX
-	MOVQ      24(DI), R11
-	CMPQ      R11, $+2
-	JLT       skip5
-
-loop6:
+loop5:
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
+	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
 	VFMADD231PD Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
+	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
 	VFMADD231PD Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop6
+	JGE         loop5
 
-skip5:
+skip4:
 	CMPQ        R11, $+0
-	JEQ         skip7
+	JEQ         skip6
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
+	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
 	VFMADD231PD Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
+skip6:
 skip3:
-	MOVQ      40(DI), R9
-	SHLQ      $0x04, R9
-	CMPQ      R9, $+0
-	JEQ       skip8
+	MOVQ $+32, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ      R9, R8
 	VMOVUPS   (R8), Y2
-	VANDPD    Y4, Y2, Y2
 	VPERMILPD $0x0f, Y2, Y3
 	VXORPD    Y5, Y3, Y3
 	VPERMILPD $0x00, Y2, Y2
-	MOVQ      56(DI), BX
+	MOVQ      R13, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
 	JLT       skip9
 
 loop10:
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
 	VFMADD231PD Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
 	VFMADD231PD Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -5726,18 +5759,21 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
 	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
 	VFMADD231PD Y2, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
 	VFMADD231PD Y3, Y0, Y1
 	VMOVUPS     Y1, (BX)
-	ADDQ        $+32, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
@@ -8881,8 +8917,8 @@ TEXT ·forwardAVX512F32(SB), NOSPLIT, $0-8
 	MOVQ (DI), CX
 	MOVQ 16(DI), DX
 	MOVQ 48(DI), R8
-	MOVQ $+64, SI
 	MOVQ 32(DI), R10
+	MOVQ $+64, SI
 	CMPQ R10, $+1
 	JLT  skip1
 
@@ -9006,62 +9042,70 @@ skip1:
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
-	MOVQ    $+64, R9
 	MOVQ    32(DI), R12
-	CMPQ    R12, $+1
-	JLT     skip3
-
-loop4:
-	VMOVUPS (R8), Z2
-	MOVQ    56(DI), BX
-	MOVQ    24(DI), R11
-	CMPQ    R11, $+2
-	JLT     skip5
-
-loop6:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
-	VMOVUPS     (SI), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
-	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
-	VMOVUPS     (SI), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
-	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
-	SUBQ        $+2, R11
-	CMPQ        R11, $+2
-	JGE         loop6
-
-skip5:
-	CMPQ        R11, $+0
-	JEQ         skip7
-	PREFETCHT0  (SI)(R10*1)
-	VMOVUPS     (SI), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
-	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
-
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
-skip3:
+	MOVQ    BX, R13
+	MOVQ    32(DI), CX
+	SHLQ    $0x06, CX
+	ADDQ    CX, R8
+	MOVQ    40(DI), DX
+	SHLQ    $0x02, DX
+	ADDQ    DX, CX
+	IMULQ   24(DI), CX
+	ADDQ    CX, SI
 	MOVQ    40(DI), R9
 	SHLQ    $0x02, R9
 	CMPQ    R9, $+0
-	JEQ     skip8
+	JEQ     skip3
 	VMOVUPS (R8), Z2
 	VANDPS  Z4, Z2, Z2
-	MOVQ    56(DI), BX
+	MOVQ    R13, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip4
+
+loop5:
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (SI), Z0
+	VANDPS      Z4, Z0, Z0
+	VMOVUPS     (BX), Z1
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (SI), Z0
+	VANDPS      Z4, Z0, Z0
+	VMOVUPS     (BX), Z1
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop5
+
+skip4:
+	CMPQ        R11, $+0
+	JEQ         skip6
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (SI), Z0
+	VANDPS      Z4, Z0, Z0
+	VMOVUPS     (BX), Z1
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (BX)
+
+skip6:
+skip3:
+	MOVQ $+64, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Z2
+	MOVQ    R13, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip9
@@ -9069,20 +9113,18 @@ skip3:
 loop10:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -9091,16 +9133,19 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
@@ -11546,8 +11591,8 @@ TEXT ·forwardAVX512F64(SB), NOSPLIT, $0-8
 	MOVQ (DI), CX
 	MOVQ 16(DI), DX
 	MOVQ 48(DI), R8
-	MOVQ $+64, SI
 	MOVQ 32(DI), R10
+	MOVQ $+64, SI
 	CMPQ R10, $+1
 	JLT  skip1
 
@@ -11671,62 +11716,70 @@ skip1:
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
-	MOVQ    $+64, R9
 	MOVQ    32(DI), R12
-	CMPQ    R12, $+1
-	JLT     skip3
-
-loop4:
-	VMOVUPS (R8), Z2
-	MOVQ    56(DI), BX
-	MOVQ    24(DI), R11
-	CMPQ    R11, $+2
-	JLT     skip5
-
-loop6:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
-	VMOVUPS     (SI), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
-	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
-	VMOVUPS     (SI), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
-	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
-	SUBQ        $+2, R11
-	CMPQ        R11, $+2
-	JGE         loop6
-
-skip5:
-	CMPQ        R11, $+0
-	JEQ         skip7
-	PREFETCHT0  (SI)(R10*1)
-	VMOVUPS     (SI), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
-	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
-
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
-skip3:
+	MOVQ    BX, R13
+	MOVQ    32(DI), CX
+	SHLQ    $0x06, CX
+	ADDQ    CX, R8
+	MOVQ    40(DI), DX
+	SHLQ    $0x03, DX
+	ADDQ    DX, CX
+	IMULQ   24(DI), CX
+	ADDQ    CX, SI
 	MOVQ    40(DI), R9
 	SHLQ    $0x03, R9
 	CMPQ    R9, $+0
-	JEQ     skip8
+	JEQ     skip3
 	VMOVUPS (R8), Z2
 	VANDPD  Z4, Z2, Z2
-	MOVQ    56(DI), BX
+	MOVQ    R13, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip4
+
+loop5:
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (SI), Z0
+	VANDPD      Z4, Z0, Z0
+	VMOVUPS     (BX), Z1
+	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (SI), Z0
+	VANDPD      Z4, Z0, Z0
+	VMOVUPS     (BX), Z1
+	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop5
+
+skip4:
+	CMPQ        R11, $+0
+	JEQ         skip6
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (SI), Z0
+	VANDPD      Z4, Z0, Z0
+	VMOVUPS     (BX), Z1
+	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     Z1, (BX)
+
+skip6:
+skip3:
+	MOVQ $+64, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Z2
+	MOVQ    R13, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip9
@@ -11734,20 +11787,18 @@ skip3:
 loop10:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -11756,16 +11807,19 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
@@ -13861,8 +13915,8 @@ TEXT ·forwardAVX512C64(SB), NOSPLIT, $0-8
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
-	MOVQ         $+64, SI
 	MOVQ         32(DI), R10
+	MOVQ         $+64, SI
 	CMPQ         R10, $+1
 	JLT          skip1
 
@@ -14013,74 +14067,82 @@ skip1:
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
-	MOVQ         $+64, R9
 	MOVQ         32(DI), R12
-	CMPQ         R12, $+1
-	JLT          skip3
+	MOVQ         BX, R13
+	MOVQ         32(DI), CX
+	SHLQ         $0x06, CX
+	ADDQ         CX, R8
+	MOVQ         40(DI), DX
+	SHLQ         $0x03, DX
+	ADDQ         DX, CX
+	IMULQ        24(DI), CX
+	ADDQ         CX, SI
+	MOVQ         40(DI), R9
+	SHLQ         $0x03, R9
+	CMPQ         R9, $+0
+	JEQ          skip3
+	VMOVUPS      (R8), Z2
+	VANDPS       Z4, Z2, Z2
+	VPERMILPS    $0xf5, Z2, Z3
+	VXORPS       Z5, Z3, Z3
+	VPERMILPS    $0xa0, Z2, Z2
+	MOVQ         R13, BX
+	MOVQ         24(DI), R11
+	CMPQ         R11, $+2
+	JLT          skip4
 
-loop4:
-	VMOVUPS   (R8), Z2
-	VPERMILPS $0xf5, Z2, Z3
-	VXORPS    Z5, Z3, Z3
-	VPERMILPS $0xa0, Z2, Z2
-	MOVQ      56(DI), BX
-	MOVQ      24(DI), R11
-	CMPQ      R11, $+2
-	JLT       skip5
-
-loop6:
+loop5:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
+	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
+	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop6
+	JGE         loop5
 
-skip5:
+skip4:
 	CMPQ        R11, $+0
-	JEQ         skip7
+	JEQ         skip6
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
+	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
+skip6:
 skip3:
-	MOVQ      40(DI), R9
-	SHLQ      $0x03, R9
-	CMPQ      R9, $+0
-	JEQ       skip8
+	MOVQ $+64, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ      R9, R8
 	VMOVUPS   (R8), Z2
-	VANDPS    Z4, Z2, Z2
 	VPERMILPS $0xf5, Z2, Z3
 	VXORPS    Z5, Z3, Z3
 	VPERMILPS $0xa0, Z2, Z2
-	MOVQ      56(DI), BX
+	MOVQ      R13, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
 	JLT       skip9
@@ -14088,24 +14150,22 @@ skip3:
 loop10:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -14114,18 +14174,21 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PS Z2, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
 	VFMADD231PS Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
@@ -15900,8 +15963,8 @@ TEXT ·forwardAVX512C128(SB), NOSPLIT, $0-8
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
-	MOVQ         $+64, SI
 	MOVQ         32(DI), R10
+	MOVQ         $+64, SI
 	CMPQ         R10, $+1
 	JLT          skip1
 
@@ -16054,74 +16117,82 @@ skip1:
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
-	MOVQ         $+64, R9
 	MOVQ         32(DI), R12
-	CMPQ         R12, $+1
-	JLT          skip3
+	MOVQ         BX, R13
+	MOVQ         32(DI), CX
+	SHLQ         $0x06, CX
+	ADDQ         CX, R8
+	MOVQ         40(DI), DX
+	SHLQ         $0x04, DX
+	ADDQ         DX, CX
+	IMULQ        24(DI), CX
+	ADDQ         CX, SI
+	MOVQ         40(DI), R9
+	SHLQ         $0x04, R9
+	CMPQ         R9, $+0
+	JEQ          skip3
+	VMOVUPS      (R8), Z2
+	VANDPD       Z4, Z2, Z2
+	VPERMILPD    $0xff, Z2, Z3
+	VXORPD       Z5, Z3, Z3
+	VPERMILPD    $0x00, Z2, Z2
+	MOVQ         R13, BX
+	MOVQ         24(DI), R11
+	CMPQ         R11, $+2
+	JLT          skip4
 
-loop4:
-	VMOVUPS   (R8), Z2
-	VPERMILPD $0xff, Z2, Z3
-	VXORPD    Z5, Z3, Z3
-	VPERMILPD $0x00, Z2, Z2
-	MOVQ      56(DI), BX
-	MOVQ      24(DI), R11
-	CMPQ      R11, $+2
-	JLT       skip5
-
-loop6:
+loop5:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
+	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
 	VFMADD231PD Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
+	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
 	VFMADD231PD Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop6
+	JGE         loop5
 
-skip5:
+skip4:
 	CMPQ        R11, $+0
-	JEQ         skip7
+	JEQ         skip6
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
+	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
 	VFMADD231PD Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 
-skip7:
-	ADDQ R9, R8
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop4
-
+skip6:
 skip3:
-	MOVQ      40(DI), R9
-	SHLQ      $0x04, R9
-	CMPQ      R9, $+0
-	JEQ       skip8
+	MOVQ $+64, R9
+	CMPQ R12, $+1
+	JLT  skip7
+
+loop8:
+	SUBQ      R9, R8
 	VMOVUPS   (R8), Z2
-	VANDPD    Z4, Z2, Z2
 	VPERMILPD $0xff, Z2, Z3
 	VXORPD    Z5, Z3, Z3
 	VPERMILPD $0x00, Z2, Z2
-	MOVQ      56(DI), BX
+	MOVQ      R13, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
 	JLT       skip9
@@ -16129,24 +16200,22 @@ skip3:
 loop10:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
 	VFMADD231PD Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
 	VFMADD231PD Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
 	JGE         loop10
@@ -16155,18 +16224,21 @@ skip9:
 	CMPQ        R11, $+0
 	JEQ         skip11
 	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
 	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
 	VFMADD231PD Z2, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
 	VFMADD231PD Z3, Z0, Z1
 	VMOVUPS     Z1, (BX)
-	ADDQ        $+64, BX
-	ADDQ        R9, SI
 
 skip11:
-skip8:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop8
+
+skip7:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX

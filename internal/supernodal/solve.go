@@ -142,9 +142,15 @@ func (r *solve[T]) Do(worker int, t int32) {
 	if size := r.plan.stackRows * r.stride; len(w.stack) < size {
 		w.stack = arena.Zeros[T](size)
 	}
-	if step.backward {
+	unit := r.Units[step.unit]
+	switch plain := !unit.Top && r.isPlainVector(); {
+	case plain && step.backward:
+		w.backwardBatch(unit)
+	case plain:
+		w.forwardBatch(unit)
+	case step.backward:
 		w.backward(step)
-	} else {
+	default:
 		w.forward(step)
 	}
 }

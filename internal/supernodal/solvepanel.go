@@ -5,6 +5,7 @@ import (
 
 	"github.com/tacho-solver/tacho/internal/kernel"
 	"github.com/tacho-solver/tacho/internal/panel"
+	"github.com/tacho-solver/tacho/internal/scalar"
 )
 
 // These steps apply one panel to the rows of a front, counted from the panel's first pivot.
@@ -12,7 +13,7 @@ import (
 
 const (
 	// prefetchBytes covers the latency of memory at the rate of one core.
-	prefetchBytes = 2048
+	prefetchBytes = 3072
 	// panelsAhead small panels take about as long as memory takes to answer.
 	panelsAhead = 3
 	// tileColumns of a panel, with their rows of the front, stay in cache while the register tile passes over them.
@@ -49,14 +50,7 @@ func (w *solveWorker[T]) forwardTriangle(p *Panel, rows []T) {
 		if j > 0 {
 			w.Forward(w.sweep(strip.Data, rows, y, j, strip.Row, prefetchBytes))
 		}
-		for i := range y {
-			row := strip.Data[(j+i)*strip.Row:][:len(y)]
-			solved := y[i] * row[i]
-			y[i] = solved
-			for c := i + 1; c < len(y); c++ {
-				y[c] -= row[c] * solved
-			}
-		}
+		solveTransposedTile(y, strip.Data[j*strip.Row:], strip.Row)
 	}
 }
 
@@ -68,15 +62,9 @@ func (w *solveWorker[T]) backwardTriangle(p *Panel, rows []T) {
 	}
 	for j := (u.K - 1) &^ (w.Lanes - 1); j >= 0; j -= w.Lanes {
 		strip, x := w.Strip(u, j), rows[j:min(u.K, j+w.Lanes)]
-		for i := len(x) - 1; i >= 0; i-- {
-			row, sum := strip.Data[(j+i)*strip.Row:][:len(x)], x[i]
-			for c := len(x) - 1; c > i; c-- {
-				sum -= row[c] * x[c]
-			}
-			x[i] = sum * row[i]
-		}
+		solveTile(x, strip.Data[j*strip.Row:], strip.Row)
 		if j > 0 {
-			w.Backward(w.sweep(strip.Data, rows, x, j, strip.Row, -prefetchBytes-w.bytes(j*w.Lanes)))
+			w.Backward(w.sweep(strip.Data, rows, x, j, strip.Row, -prefetchBytes))
 		}
 	}
 }
@@ -111,7 +99,7 @@ func (w *solveWorker[T]) forwardRange(p *Panel, rows []T, lo, hi int) {
 func (w *solveWorker[T]) backwardRange(p *Panel, rows []T, lo, hi int) {
 	k, stride := int(p.K), w.run.stride
 	if _, later := w.store.Parts(p); k > 0 && hi > lo && stride == 1 {
-		w.Backward(w.sweep(later[lo*k:], rows, rows[k+lo:], k, w.store.width(p, int32(hi-lo)), prefetchBytes))
+		w.Backward(w.sweep(later[lo*k:], rows, rows[k+lo:], k, w.store.width(p, int32(hi-lo)), -prefetchBytes))
 		return
 	}
 	for k > 0 && lo < hi {
@@ -145,4 +133,44 @@ func (w *solveWorker[T]) prefetchNext(t *kernel.Tile[T], data []T, elements int)
 	w.Prefetch(t, &data[0], &data[elements/2], elements/2)
 	t.Fetch0 += uintptr(w.bytes(elements))
 	t.Fetch1 += uintptr(w.bytes(elements))
+}
+
+// solveTransposedTile solves with the transpose of the triangle where a strip meets the diagonal, whose rows are
+// stride apart. Four rows, a vector of most kernel sets, are written out: loops so short are mispredicted.
+func solveTransposedTile[T scalar.Number](y, u []T, stride int) {
+	if len(y) == 4 && stride == 4 {
+		u = u[:16]
+		y0 := y[0] * u[0]
+		y1 := (y[1] - u[1]*y0) * u[5]
+		y2 := (y[2] - u[2]*y0 - u[6]*y1) * u[10]
+		y[0], y[1], y[2], y[3] = y0, y1, y2, (y[3]-u[3]*y0-u[7]*y1-u[11]*y2)*u[15]
+		return
+	}
+	for i := range y {
+		row := u[i*stride:][:len(y)]
+		solved := y[i] * row[i]
+		y[i] = solved
+		for c := i + 1; c < len(y); c++ {
+			y[c] -= row[c] * solved
+		}
+	}
+}
+
+// solveTile is solveTransposedTile for the triangle itself.
+func solveTile[T scalar.Number](x, u []T, stride int) {
+	if len(x) == 4 && stride == 4 {
+		u = u[:16]
+		x3 := x[3] * u[15]
+		x2 := (x[2] - u[11]*x3) * u[10]
+		x1 := (x[1] - u[7]*x3 - u[6]*x2) * u[5]
+		x[0], x[1], x[2], x[3] = (x[0]-u[3]*x3-u[2]*x2-u[1]*x1)*u[0], x1, x2, x3
+		return
+	}
+	for i := len(x) - 1; i >= 0; i-- {
+		row, sum := u[i*stride:][:len(x)], x[i]
+		for c := len(x) - 1; c > i; c-- {
+			sum -= row[c] * x[c]
+		}
+		x[i] = sum * row[i]
+	}
 }

@@ -1,13 +1,15 @@
 package symbolic
 
+import "github.com/tacho-solver/tacho/internal/hugepage"
+
 // Relaxed supernodes, after Ashcraft and Grimes (1989). A child joins its parent when the explicit zeros that the
 // joint front stores cost less than the front and the extend-add that it saves. Any child may join, not only the last.
 //
 // Costs are in cycles, fitted offline. They never come from the machine model: the bits would depend on a timing.
 var (
-	frontCost  = tune("FRONT", 400.0) // the fixed work of one front, in a factorization and a solve
-	extendCost = tune("EXTEND", 0.3)  // for each entry of the square of an update
-	zeroCost   = tune("ZERO", 8.0)    // a stored zero is first touched, written, and read twice by a solve
+	frontCost  = tune("FRONT", 1400.0) // the fixed work of one front, in a factorization and a solve
+	extendCost = tune("EXTEND", 0.3)   // for each entry of the square of an update
+	zeroCost   = tune("ZERO", 8.0)     // a stored zero is first touched, written, and read twice by a solve
 	flopCost   = 0.08
 )
 
@@ -37,7 +39,7 @@ func (g *merger) tryJoin(child, parent int32) {
 func (g *merger) joinAll() {
 	n := len(g.Parent)
 	// A column's children form a list that starts with the one of the longest front, whose joining adds fewest zeros.
-	head, next := make([]int32, n), make([]int32, n)
+	head, next := hugepage.Make[int32](n), hugepage.Make[int32](n)
 	for j := range head {
 		head[j], g.pivots[j] = -1, 1
 	}
@@ -60,7 +62,7 @@ func (g *merger) joinAll() {
 // amalgamate returns the supernodes of e, with Perm, First, Parent and RelStart.
 func amalgamate(e *Elimination) *Tree {
 	n := len(e.Parent)
-	g := merger{e, make([]int32, n), make([]float32, n), make([]bool, n)}
+	g := merger{e, hugepage.Make[int32](n), hugepage.Make[float32](n), make([]bool, n)}
 	g.joinAll()
 
 	count := 0
@@ -69,8 +71,8 @@ func amalgamate(e *Elimination) *Tree {
 			count++
 		}
 	}
-	t := &Tree{Perm: make([]int32, n), First: make([]int32, count+1), Parent: make([]int32, count), RelStart: make([]int, count+1)}
-	supernode, s := make([]int32, n), int32(0)
+	t := &Tree{Perm: hugepage.Make[int32](n), First: make([]int32, count+1), Parent: make([]int32, count), RelStart: make([]int, count+1)}
+	supernode, s := hugepage.Make[int32](n), int32(0)
 	for _, j := range e.Post {
 		if !g.joined[j] {
 			supernode[j] = s

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/hugepage"
 	"github.com/tacho-solver/tacho/internal/task"
 )
 
@@ -92,13 +93,13 @@ func (s *entrySource) has(i, j int) bool {
 // bucket sorts the entries by their row of P A P'. Each place holds its column of P A P', doubled, plus mirrored,
 // until fillFronts rewrites it.
 func (s *entrySource) bucket(perm []int32) *Entries {
-	inverse := make([]uint32, len(perm))
+	inverse := hugepage.Make[uint32](len(perm))
 	for k, i := range perm {
 		inverse[i] = uint32(k)
 	}
 	next := make([][]uint32, s.threads)
 	for part := range next {
-		next[part] = make([]uint32, len(perm))
+		next[part] = hugepage.Make[uint32](len(perm))
 	}
 	s.eachRun(func(part, i, lo, hi int) {
 		count, row := next[part], inverse[i]
@@ -113,7 +114,7 @@ func (s *entrySource) bucket(perm []int32) *Entries {
 		}
 		e.Start[k+1] = total
 	}
-	e.List = make([]Entry, total)
+	e.List = hugepage.Make[Entry](int(total))
 	s.eachRun(func(part, i, lo, hi int) {
 		next, list, row := next[part], e.List, inverse[i]
 		for p, j := range s.columns[lo:hi] {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tacho-solver/tacho/internal/hugepage"
 	"github.com/tacho-solver/tacho/internal/task"
 )
 
@@ -24,7 +25,7 @@ func (t *Tree) fillFronts(ctx context.Context, entries *Entries, threads int) (b
 	builders := make([]*frontBuilder, threads)
 	err := t.UnitGraph().Run(ctx, threads, task.BodyFunc(func(worker int, u int32) {
 		if builders[worker] == nil {
-			builders[worker] = &frontBuilder{Tree: t, entries: entries, seenBy: make([]int32, len(t.Perm)), place: make([]int32, len(t.Perm))}
+			builders[worker] = &frontBuilder{Tree: t, entries: entries, seenBy: hugepage.Make[int32](len(t.Perm)), place: hugepage.Make[int32](len(t.Perm))}
 		}
 		for s := t.Units[u].Lo; s < t.Units[u].Hi && !short.Load(); s++ {
 			if !builders[worker].collect(s) {

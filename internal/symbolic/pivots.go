@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tacho-solver/tacho/internal/hugepage"
 	"github.com/tacho-solver/tacho/internal/task"
 )
 
@@ -15,8 +16,8 @@ const minSortedPivots = 12
 // That costs no fill. The columns that one subtree updates then lie side by side, so that an extend-add moves whole vectors.
 func (t *Tree) orderPivots(source *entrySource) {
 	// For each row of A: the first pivot of its supernode, doubled, plus 1 where the supernode is sorted.
-	place := make([]uint32, len(t.Perm))
-	earliest := make([]uint32, len(t.Perm))
+	place := hugepage.Make[uint32](len(t.Perm))
+	earliest := hugepage.Make[uint32](len(t.Perm))
 	var wide []int32
 	for s := range int32(t.Len()) {
 		code := uint32(t.First[s]) << 1

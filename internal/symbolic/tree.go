@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/hugepage"
 )
 
 // A Tree is the assembly tree: the supernodes in postorder, and how each one's front lies in its parent's.
@@ -38,6 +39,9 @@ func (t *Tree) InParent(s int32) []int32 { return t.Rel[t.RelStart[s]:t.RelStart
 
 // Children returns the children of s, ascending.
 func (t *Tree) Children(s int32) []int32 { return t.children[t.childStart[s]:t.childStart[s+1]] }
+
+// ChildLists returns all lists of children: that of s is children[start[s]:start[s+1]].
+func (t *Tree) ChildLists() (start, children []int32) { return t.childStart, t.children }
 
 // LinkChildren derives the lists of children from Parent.
 func (t *Tree) LinkChildren() {
@@ -110,7 +114,7 @@ func Outline(e *Elimination) *Tree {
 func (t *Tree) Complete(ctx context.Context, p *crs.Pattern, triangle crs.Triangle, threads int) (*Entries, error) {
 	source := newEntrySource(p, triangle, threads)
 	t.orderPivots(source)
-	t.Rel = make([]int32, t.RelStart[t.Len()])
+	t.Rel = hugepage.Make[int32](t.RelStart[t.Len()])
 	for {
 		entries := source.bucket(t.Perm)
 		// The counts are those of A + A', so the upper triangle falls short of them only if the pattern is unsymmetric.

@@ -1,20 +1,37 @@
 package main
 
-// A sweepWriter writes the kernels of kernel.Sweep, which read the matrix once, in the order of its memory.
+// A sweepWriter writes the kernels of kernel.Sweep. They read the matrix once, forward by ascending addresses and
+// backward by descending ones, so that a whole solve is two streams that the processor prefetches.
 type sweepWriter struct {
 	*writer
-	m, wide, step, ahead, count word
+	descends                            bool
+	m, wide, step, ahead, count, strips word
 }
 
-// eachStrip writes strip for the whole strips and again for the tail, with step at the bytes of a row.
-func eachStrip(w *writer, strip func(s *sweepWriter, tail bool)) {
-	s := &sweepWriter{w, w.set(w.register(), "M"), w.set(w.register(), "Wide"), w.register(), w.set(w.register(), "Ahead"), w.register()}
-	w.mov(s.step, imm(w.vectorBytes()))
-	w.countDown(w.set(w.register(), "Strips"), 1, func() {
-		strip(s, false)
-		w.add(s.wide, s.step)
-	})
-	w.unless(w.stride(s.step, "Tail"), equal, imm(0), func() { strip(s, true) })
+func newSweepWriter(w *writer, descends bool) *sweepWriter {
+	return &sweepWriter{w, descends, w.set(w.register(), "M"), w.set(w.register(), "Wide"), w.register(),
+		w.set(w.register(), "Ahead"), w.register(), w.set(w.register(), "Strips")}
+}
+
+// wholeStrips and tail write strip with step at the bytes of a row.
+func (s *sweepWriter) wholeStrips(strip func(tail bool)) {
+	s.mov(s.step, imm(s.vectorBytes()))
+	s.countDown(s.strips, 1, func() { s.over(s.wide, s.step, func() { strip(false) }) })
+}
+
+func (s *sweepWriter) tail(strip func(tail bool)) {
+	s.unless(s.stride(s.step, "Tail"), equal, imm(0), func() { strip(true) })
+}
+
+// over writes body for the item at a pointer, and moves the pointer past it.
+func (s *sweepWriter) over(pointer, size word, body func()) {
+	if s.descends {
+		s.sub(pointer, size)
+	}
+	body()
+	if !s.descends {
+		s.add(pointer, size)
+	}
 }
 
 // eachRow writes row for the Depth rows of a strip, two at a time.
@@ -24,14 +41,12 @@ func (s *sweepWriter) eachRow(row func(parity int)) {
 			s.prefetch(indexed(s.m, s.ahead, 1).plus(line))
 		}
 		for parity := range 2 {
-			row(parity)
-			s.add(s.m, s.step)
+			s.over(s.m, s.step, func() { row(parity) })
 		}
 	})
 	s.unless(s.count, equal, imm(0), func() {
 		s.prefetch(indexed(s.m, s.ahead, 1))
-		row(0)
-		s.add(s.m, s.step)
+		s.over(s.m, s.step, func() { row(0) })
 	})
 }
 
@@ -42,7 +57,8 @@ func writeForward(w *writer) {
 	if w.complex() {
 		w.signBits(signs)
 	}
-	eachStrip(w, func(s *sweepWriter, tail bool) {
+	s := newSweepWriter(w, false)
+	strip := func(tail bool) {
 		for v := range 2 * w.parts {
 			w.zero(vec(v))
 		}
@@ -68,7 +84,9 @@ func writeForward(w *writer) {
 		w.load(x, at(s.wide))
 		w.vadd(x, x, sum(0, 0))
 		w.store(at(s.wide), x)
-	})
+	}
+	s.wholeStrips(strip)
+	s.tail(strip)
 	w.ret()
 }
 
@@ -87,7 +105,14 @@ func writeBackward(w *writer) {
 	if w.complex() {
 		w.signBits(signs)
 	}
-	eachStrip(w, func(s *sweepWriter, tail bool) {
+	s, sumsEnd := newSweepWriter(w, true), w.register()
+	w.mov(sumsEnd, sums)
+	w.shl(w.set(rows, "Strips"), log2(w.vectorBytes()))
+	w.add(s.wide, rows)
+	w.add(rows, w.stride(narrow, "Tail"))
+	w.mul(rows, w.arg("Depth"))
+	w.add(s.m, rows)
+	strip := func(tail bool) {
 		w.load(x, at(s.wide))
 		if tail {
 			w.and(x, x, mask)
@@ -97,8 +122,9 @@ func writeBackward(w *writer) {
 			w.xor(imaginary, imaginary, signs)
 			w.repeatPart(x, x, 0)
 		}
-		w.set(sums, "Sums")
+		w.mov(sums, sumsEnd)
 		s.eachRow(func(int) {
+			w.sub(sums, imm(w.vectorBytes()))
 			w.load(entries, at(s.m))
 			if tail {
 				w.and(entries, entries, mask)
@@ -110,9 +136,10 @@ func writeBackward(w *writer) {
 				w.fma(sum, entries, imaginary)
 			}
 			w.store(at(sums), sum)
-			w.add(sums, imm(w.vectorBytes()))
 		})
-	})
+	}
+	s.tail(strip)
+	s.wholeStrips(strip)
 	w.set(sums, "Sums")
 	w.set(narrow, "Narrow")
 	w.countDown(w.set(rows, "Depth"), 1, func() {
