@@ -3,6 +3,7 @@ package incomplete
 import (
 	"context"
 	"math"
+	"sort"
 	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/internal/arena"
@@ -16,6 +17,8 @@ const (
 	firstShift, shiftGrowth = 1e-3, 2
 	// leastPivot, in units of roundoff of the diagonal entry, is what rounding alone can leave of a zero pivot.
 	leastPivot = 100
+	// rowsPerLoad keeps the values in the cache between their clearing and their filling.
+	rowsPerLoad = 2048
 )
 
 // A Factor is the values of U. A run must not overlap any other use.
@@ -23,21 +26,22 @@ type Factor[T scalar.Number] struct {
 	*Analysis
 	Solver *sparseblock.Solver[T]
 
-	values     []T
-	workers    []worker[T]
-	serial     bool
-	isComplex  bool
-	leastRatio float64
+	columns     []int32
+	values      []T
+	leastPivots []float64
+	workers     []worker[T]
+	serial      bool
+	isComplex   bool
+	leastRatio  float64
 
 	// The state of a run.
 	input       []T
-	shift       T
 	firstBroken atomic.Int32
 }
 
 // FactorBytes returns the memory that [NewFactor] and its runs take.
 func FactorBytes[T scalar.Number](a *Analysis, threads int) int64 {
-	return int64(len(a.layout.Columns)+a.workers(threads)*a.layout.Len()) * int64(scalar.Size[T]())
+	return int64(len(a.layout.Columns)+a.workers(threads)*a.layout.Len())*int64(scalar.Size[T]()) + 8*int64(a.layout.Len())
 }
 
 // NewFactor allocates a factor. A serial one ignores the blocks and the threads.
@@ -46,7 +50,7 @@ func NewFactor[T scalar.Number](a *Analysis, threads int, serial bool) *Factor[T
 		threads = 1
 	}
 	f := &Factor[T]{Analysis: a, values: arena.Uninitialized[T](len(a.layout.Columns)), workers: make([]worker[T], a.workers(threads)),
-		serial: serial, isComplex: scalar.IsComplex[T]()}
+		columns: a.layout.Columns, leastPivots: make([]float64, a.layout.Len()), serial: serial, isComplex: scalar.IsComplex[T]()}
 	f.Solver = &sparseblock.Solver[T]{Layout: a.layout, Values: f.values, Perm: a.perm, Threads: threads}
 	if !a.complete {
 		f.leastRatio = leastPivot * scalar.Roundoff[T]()
@@ -88,7 +92,7 @@ func (f *Factor[T]) Run(ctx context.Context, input []T, mayShift bool) (shift fl
 
 func (f *Factor[T]) attempt(ctx context.Context, shift float64) (*Breakdown, error) {
 	n := int32(f.layout.Len())
-	f.shift = scalar.FromReal[T](shift)
+	task.Chunks(len(f.workers), int(n), rowsPerLoad, func(_, lo, hi int) { f.load(lo, hi, shift) })
 	f.firstBroken.Store(n)
 	for i := range f.workers {
 		f.workers[i] = worker[T]{Factor: f, ctx: ctx, dense: f.workers[i].dense, broken: n}
@@ -110,10 +114,28 @@ func (f *Factor[T]) attempt(ctx context.Context, shift float64) (*Breakdown, err
 	return broken, err
 }
 
+// load sets rows [lo, hi) to those of the shifted A. It is a pass of its own, as a loop without branches keeps
+// many of these scattered reads in flight.
+func (f *Factor[T]) load(lo, hi int, shift float64) {
+	start, values, input := f.layout.Start, f.values, f.input
+	before := func(at int) int {
+		return sort.Search(len(f.placements), func(k int) bool { return f.placements[k].at >= at })
+	}
+	clear(values[start[lo]:start[hi]])
+	for _, p := range f.placements[before(start[lo]):before(start[hi])] {
+		values[p.at] = valueAt(input, p.source, f.isComplex)
+	}
+	growth := scalar.FromReal[T](1 + shift)
+	for i := lo; i < hi; i++ {
+		values[start[i]] *= growth
+		f.leastPivots[i] = f.leastRatio * scalar.Re(values[start[i]])
+	}
+}
+
 func (f *Factor[T]) worker(id int) *worker[T] {
 	w := &f.workers[id]
 	if w.dense == nil {
-		w.dense = make([]T, f.layout.Len())
+		w.dense = arena.Zeros[T](f.layout.Len())
 	}
 	return w
 }

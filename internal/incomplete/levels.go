@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/hugepage"
 	"github.com/tacho-solver/tacho/internal/sparseblock"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/task"
@@ -74,7 +75,7 @@ func (m *Permuted) Levels(ctx context.Context, e *symbolic.Elimination, level, t
 	for i := range n {
 		p.Start[i+1] += p.Start[i]
 	}
-	p.Columns = make([]int32, p.Start[n])
+	p.Columns = hugepage.Make[int32](p.Start[n])
 	task.Chunks(threads, n, searchesPerTask, func(_, lo, _ int) { copy(p.Columns[p.Start[lo]:], parts[lo/searchesPerTask]) })
 	return p, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/hugepage"
 	"github.com/tacho-solver/tacho/internal/rowsort"
 	"github.com/tacho-solver/tacho/internal/scalar"
 	"github.com/tacho-solver/tacho/internal/sparseblock"
@@ -33,8 +34,8 @@ func Permute(p *crs.Pattern, triangle crs.Triangle, perm []int32, threads int) *
 	for _, count := range m.start {
 		total += count
 	}
-	next, wide := rowsort.Cursors(m.start), make([]int, total)
-	m.columns, m.source = make([]int32, total), make([]int, total)
+	next, wide := rowsort.Cursors(m.start), hugepage.Make[int](total)
+	m.columns, m.source = hugepage.Make[int32](total), hugepage.Make[int](total)
 	eachEntry(p, triangle, func(i, j, source int) {
 		at := &next[rank[i]]
 		wide[*at], m.source[*at] = int(rank[j]), source

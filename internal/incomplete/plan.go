@@ -23,14 +23,19 @@ const (
 	gemm
 	cholesky
 	trsm
-	// blockRow is all four on one block row, in one pass: for a leaf, which has no sums, or a small separator.
+	// blockRow is all four on one block row, in one pass: for a leaf, which has no sums, or a separator far from the root.
 	blockRow
 	// join only stands for the end of a block row's tasks.
 	join
 )
 
-// stripsPerGrain cuts the sums finer than the subtrees: near the root there is nothing else to run beside them.
-const stripsPerGrain = 16
+const (
+	// A separator is split into its operations if the subtree under it holds so many grains: then too few others
+	// can run beside it. Elsewhere the split would only walk the links once for each block.
+	splitGrains = 6
+	// stripsPerGrain cuts the sums finer than the subtrees, for balance near the root.
+	stripsPerGrain = 16
+)
 
 // A step is an operation on part of a block. [lo, hi) are rows of U, or off the diagonal the block's segments.
 type step struct {
@@ -54,10 +59,14 @@ type planner struct {
 func newPlan(a *Analysis, grain, threads int) *plan {
 	p, l := planner{new(plan), a, max(1, grain/stripsPerGrain)}, a.layout
 	above := make([][]int32, len(l.Rows)) // the last tasks of the block rows that have a block in each column
+	subtree := make([]int, len(l.Rows))
 	for b, blocks := range l.Rows {
 		row, lo, hi := int32(b), l.Cuts[b], l.Cuts[b+1]
+		if subtree[b] += l.RowEntries(b); len(blocks) > 1 {
+			subtree[blocks[1].Column] += subtree[b]
+		}
 		var last int32
-		if links := p.linksOfRows(lo, hi); len(above[b]) == 0 || links <= 2*p.strip {
+		if links := p.linksOfRows(lo, hi); len(above[b]) == 0 || links <= p.strip || subtree[b] < splitGrains*grain {
 			last = p.add(step{blockRow, row, 0, lo, hi}, links+int(hi-lo), above[b]...)
 		} else {
 			last = p.addSeparator(row, p.add(step{operation: join}, 0, above[b]...))

@@ -36,8 +36,8 @@ type worker[T scalar.Number] struct {
 func (w *worker[T]) unblocked(lo, hi int32) {
 	start, n := w.layout.Start, int32(len(w.dense))
 	for i := lo; i < hi && w.goesOn(i, i); i++ {
-		columns, values := w.layout.Columns[start[i]:start[i+1]], w.values[start[i]:start[i+1]]
-		w.load(i, columns)
+		columns, values := w.columns[start[i]:start[i+1]], w.values[start[i]:start[i+1]]
+		w.spread(columns, values)
 		w.update(w.links[w.linkStart[i]:w.linkStart[i+1]], columns, 0, n)
 		w.finish(i, columns, values)
 	}
@@ -67,77 +67,84 @@ func (w *worker[T]) byBlocks(s step) {
 		if !w.goesOn(i, k) {
 			return
 		}
-		above, within := splitLinks(w.links[w.linkStart[i]:w.linkStart[i+1]], l.Cuts[s.row])
-		if s.operation == herk || s.operation == gemm {
-			w.load(i, columns)
+		above, within := splitLinks(w.links[w.linkStart[i]:w.linkStart[i+1]], l.Start[l.Cuts[s.row]])
+		w.spread(columns, values)
+		switch s.operation {
+		case cholesky:
+			w.update(within, columns, left, right)
+			w.finish(i, columns, values)
+		case trsm:
+			w.update(within, columns, left, right)
+			w.scale(columns, values, w.values[l.Start[i]])
+		default:
 			w.update(above, columns, left, right)
 			for q, j := range columns {
 				values[q] = w.dense[j]
 			}
-			continue
-		}
-		for q, j := range columns {
-			w.dense[j] = values[q]
-		}
-		w.update(within, columns, left, right)
-		if s.operation == cholesky {
-			w.finish(i, columns, values)
-		} else {
-			w.scale(columns, values, w.values[l.Start[i]])
 		}
 	}
 }
 
-// splitLinks parts the links from rows under first from the others.
-func splitLinks(links []link, first int32) (above, within []link) {
-	k := len(links)
-	for k > 0 && links[k-1].row >= first {
+// splitLinks parts the links that start before an offset from the others.
+func splitLinks(links []link, at int) (above, within []link) {
+	k, first := len(links), newLink(at, at)
+	for k > 0 && links[k-1] >= first {
 		k--
 	}
 	return links[:k], links[k:]
 }
 
-// load spreads row i of the shifted A, with zeros at the other given columns.
-func (w *worker[T]) load(i int32, columns []int32) {
-	m, dense := w.matrix, w.dense
-	for _, j := range columns {
-		dense[j] = 0
-	}
-	lo, hi := m.start[i]+int(m.lower[i]), m.start[i+1]
-	source, input, isComplex := m.source[lo:hi], w.input, w.isComplex
-	for e, j := range m.columns[lo:hi] {
-		dense[j] = valueAt(input, source[e], isComplex)
-	}
-	if w.shift != 0 {
-		dense[i] += w.shift * dense[i]
+func (w *worker[T]) spread(columns []int32, values []T) {
+	dense, values := w.dense, values[:len(columns)]
+	for k, j := range columns {
+		dense[j] = values[k]
 	}
 }
 
 // update subtracts the columns [left, right) of the linked rows, which cover the target's.
 func (w *worker[T]) update(links []link, target []int32, left, right int32) {
-	start, allColumns, allValues, dense := w.layout.Start, w.layout.Columns, w.values, w.dense
-	longest, isComplex, isPart := searchRatio*len(target), w.isComplex, left > 0 || int(right) < len(dense)
-	for _, l := range links {
-		at, end := start[l.row]+int(l.offset), start[l.row+1]
-		columns, values := allColumns[at:end], allValues[at:end]
-		u := values[0]
-		if isComplex {
-			u = scalar.Conj(u)
-		}
-		if isPart {
-			if columns = columns[:sparseblock.Below(columns, right)]; left > 0 {
-				skipped := sparseblock.Below(columns, left)
-				columns, values = columns[skipped:], values[skipped:]
+	longest := searchRatio * len(target)
+	for len(links) > 0 {
+		if left == 0 && !w.isComplex {
+			if links = subtractWhole(w.dense, links, w.columns, w.values, longest, right); len(links) == 0 {
+				return
 			}
 		}
-		if len(columns) > longest {
-			subtractFound(dense, target, u, columns, values)
+		at, end := links[0].span()
+		u := w.values[at]
+		if links = links[1:]; w.isComplex {
+			u = scalar.Conj(u)
+		}
+		if end = at + sparseblock.Below(w.columns[at:end], right); left > 0 {
+			at += sparseblock.Below(w.columns[at:end], left)
+		}
+		if end-at > longest {
+			subtractFound(w.dense, target, u, w.columns[at:end], w.values[at:end])
 		} else {
-			subtract(dense, u, columns, values)
+			subtract(w.dense, u, w.columns[at:end], w.values[at:end])
 		}
 	}
 }
 
+// subtractWhole is the common case of update, small enough to stay in registers: real values, and whole links.
+// It returns the links from the first one that is too long, or reaches the column right.
+//
+//go:noinline
+func subtractWhole[T scalar.Number](dense []T, links []link, columns []int32, values []T, longest int, right int32) []link {
+	values = values[:len(columns)]
+	for k, l := range links {
+		at, end := l.span()
+		if end-at > longest || columns[end-1] >= right {
+			return links[k:]
+		}
+		for u := values[at]; at < end; at++ {
+			dense[columns[at]] -= u * values[at]
+		}
+	}
+	return nil
+}
+
+//go:noinline
 func subtract[T scalar.Number](dense []T, u T, columns []int32, values []T) {
 	values = values[:len(columns)]
 	for k, j := range columns {
@@ -157,7 +164,7 @@ func subtractFound[T scalar.Number](dense []T, target []int32, u T, columns []in
 // finish takes the pivot of row i, and stores the row from its diagonal on.
 func (w *worker[T]) finish(i int32, columns []int32, values []T) {
 	pivot := scalar.Re(w.dense[i])
-	if !(pivot > w.leastRatio*w.diagonal(i)) {
+	if !(pivot > w.leastPivots[i]) {
 		w.fail(i, pivot)
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/arena"
 	"github.com/tacho-solver/tacho/internal/refine"
 	"github.com/tacho-solver/tacho/internal/scalar"
 	"github.com/tacho-solver/tacho/internal/task"
@@ -48,7 +49,7 @@ func (s *Solver[T]) Solve(ctx context.Context, x, b crs.Dense[T], sweeps Sweeps,
 	batch := min(b.Cols, width*Threads(s.Threads, len(s.Columns)*b.Cols))
 	workspace, _ := s.workspaces.Get().(*[]T)
 	if workspace == nil || len(*workspace) < n*batch {
-		workspace = new(make([]T, n*batch))
+		workspace = new(arena.Uninitialized[T](n * batch))
 	}
 	defer s.workspaces.Put(workspace)
 	for lo := 0; lo < b.Cols; lo += batch {
@@ -97,23 +98,28 @@ func (s *Solver[T]) exchange(panels []panel[T], d crs.Dense[T], load bool) bool 
 }
 
 func exchangeRows[T scalar.Number](x []T, width int, data []T, stride int, perm []int32, lo, hi int, load bool) (finite bool) {
-	finite = true
 	for k := lo; k < hi; k++ {
 		i := k
 		if perm != nil {
 			i = int(perm[k])
 		}
-		to, from := data[i*stride:][:width], x[k*width:][:width]
-		if load {
-			to, from = from, to
-		}
-		for c, value := range from {
-			if to[c] = value; value*0 != 0 {
-				finite = false
-			}
+		switch {
+		case width == 1 && load:
+			x[k] = data[i*stride]
+		case width == 1:
+			data[i*stride] = x[k]
+		case load:
+			copy(x[k*width:][:width], data[i*stride:])
+		default:
+			copy(data[i*stride:], x[k*width:][:width])
 		}
 	}
-	return finite
+	for _, value := range x[lo*width : hi*width] {
+		if value*0 != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // sweep solves in place. The forward sweep runs on conjugates, as U' x = b is transpose(U) conj(x) = conj(b).
