@@ -99,8 +99,12 @@ func (c *calibration) measure(t *Table, size int, factor float64, run func()) {
 	if c.full {
 		atLeast *= 10
 	}
+	samples := 2
+	if size == 8<<c.log && t != &c.model.Gather {
+		samples = 5 // these entries bound every large problem
+	}
 	if c.ctx.Err() == nil {
-		*t = t.with(Point{int64(size), factor * probe.Best(2, atLeast, run)})
+		*t = t.with(Point{int64(size), factor * probe.Best(samples, atLeast, run)})
 	}
 }
 

@@ -30,13 +30,19 @@ type Bench struct {
 // leastRuns includes the run that warms the caches.
 const leastRuns = 4
 
+// patience returns the time to spend on a case of which one run takes so long. A shared machine's memory is slow for
+// a good part of a second at a time, so a long case gets more.
+func (b *Bench) patience(run time.Duration) time.Duration {
+	return min(max(b.Patience, 40*run), 20*b.Patience)
+}
+
 // best returns the least seconds of run.
-func (b *Bench) best(run func()) float64 { return probe.Best(leastRuns, b.Patience, run) }
+func (b *Bench) best(run func()) float64 { return probe.Best(leastRuns, b.patience(timed(run)), run) }
 
 // bestOf returns the least of the times that a trial reports, for kernels that need untimed work between runs.
 func (b *Bench) bestOf(ctx context.Context, trial func() time.Duration) float64 {
 	best := time.Duration(math.MaxInt64)
-	for runs, begin := 0, time.Now(); ctx.Err() == nil && (runs < leastRuns || time.Since(begin) < b.Patience); runs++ {
+	for runs, begin := 0, time.Now(); ctx.Err() == nil && (runs < leastRuns || time.Since(begin) < b.patience(min(best, time.Hour))); runs++ {
 		best = min(best, trial())
 	}
 	return max(best, 1).Seconds()

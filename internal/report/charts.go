@@ -58,7 +58,7 @@ func boundsFigure(timings []labelledTiming) figure {
 		c.rect(x.from, y-0.18*step, x.at(t.ModelSeconds)-x.from, 0.36*step, "c0")
 		c.text(x.at(max(t.Seconds, t.ModelSeconds))+6, y+4, "ink", Percent(t.Efficiency))
 	}
-	return c.figure("Measured time (wide), its bound (narrow), and the efficiency; the axis is logarithmic", "half")
+	return c.figure("Time (wide) and bound (narrow) on a log scale, and the efficiency", "half")
 }
 
 // rooflineFigure places whatever has flops and bytes under the peak and the rates of reading memory and cache.
