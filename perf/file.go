@@ -62,6 +62,11 @@ func (m *Model) validate() error {
 	case !plausible(m.PeakDouble) || !plausible(m.PeakSingle):
 		return errors.New("a peak rate is missing or out of range")
 	}
+	if m.Device != nil {
+		if err := m.Device.Validate(); err != nil {
+			return err
+		}
+	}
 	tables := m.tables()
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		if t := *tables[name]; len(t) == 0 {

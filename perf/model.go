@@ -34,6 +34,8 @@ type Model struct {
 	// PingPong and HaloPong are half of a round trip, by the bytes of one message.
 	PingPong Table `json:"pingpong"`
 	HaloPong Table `json:"halopong"`
+	// Device is the machine's GPU, or nil unless it was measured.
+	Device *Device `json:"device,omitempty"`
 
 	_ struct{}
 }

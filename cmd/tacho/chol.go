@@ -66,6 +66,9 @@ func chol[T crs.Scalar](ctx context.Context, a *app, run *report.Run, flags *cho
 }
 
 func cholOnCPU[T crs.Scalar](ctx context.Context, j *job[T]) error {
+	if j.onGPU() {
+		return cholOnGPU(ctx, j)
+	}
 	if j.onRanks() {
 		return cholOnRanks(ctx, j)
 	}

@@ -50,6 +50,7 @@ func newSweepOperand(rows, cols int, trans byte, seed uint64) sweepOperand {
 func gemmCase(m, k int, trans string) *denseCase {
 	a, b, out := newSweepOperand(m, k, trans[0], 1), newSweepOperand(k, m, trans[1], 2), randomDense(m, m, 3)
 	return &denseCase{m: m, n: m, k: k, flops: 2 * float64(m) * float64(m) * float64(k), start: randomDense(m, m, 3), out: out,
+		operands: []sweepOperand{a, b},
 		run: func(ctx context.Context, e *gemm.Engine[float64]) error {
 			return e.GEMM(ctx, out, -1, a.operand, b.operand, 1)
 		},

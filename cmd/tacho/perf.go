@@ -19,7 +19,7 @@ import (
 
 // perfBackends lists the places other than this process's threads where kernels can run. Each lives in a file of its own.
 func (a *app) perfBackends() []perfBackend {
-	return []perfBackend{}
+	return []perfBackend{a.cudaBackend()}
 }
 
 // A perfBackend runs some of the kernels elsewhere, such as on a GPU or under MPI.

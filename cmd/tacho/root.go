@@ -40,6 +40,7 @@ type app struct {
 	json, verbose bool
 	instruments
 	mpiState
+	gpuState
 
 	started bool // false while an error is one of usage
 }
@@ -83,6 +84,7 @@ func (a *app) newRootCommand() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON line for each result")
 	flags.BoolVar(&a.verbose, "verbose", false, "print more detail")
 	root.AddCommand(a.commands()...)
+	a.addDevice(root)
 	a.addInstruments(root)
 	a.checkSharedFlags(root)
 	a.addMPI(root)

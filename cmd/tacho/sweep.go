@@ -49,7 +49,8 @@ type denseCase struct {
 	m, n, k    int
 	flops      float64
 	start, out crs.Dense[float64]
-	restart    bool // whether timed runs need out reset, lest it overflow or vanish
+	operands   []sweepOperand // A and B, or U
+	restart    bool           // whether timed runs need out reset, lest it overflow or vanish
 	run        func(context.Context, *gemm.Engine[float64]) error
 	reference  func(out blas64.General)
 }
@@ -62,6 +63,7 @@ type sweepResult struct {
 	K            int      `json:"k"`
 	Threads      int      `json:"threads"`
 	Kernel       string   `json:"kernel"`
+	Device       string   `json:"device,omitempty"`
 	GFlops       float64  `json:"gflops"`
 	SerialGFlops float64  `json:"serial_gflops"`
 	PeakGFlops   float64  `json:"peak_gflops"`
@@ -81,6 +83,9 @@ func (a *app) sweep(command *cobra.Command, f *sweepFlags, build func(m, k int) 
 	largest := float64(f.last - (f.last-f.first)%f.step)
 	if needed, available, ok := memlimit.Fits(8 * 5 * largest * max(largest, float64(f.k))); !ok {
 		return &crs.LimitError{What: "the largest size", Needed: needed, Available: available}
+	}
+	if a.onGPU() {
+		return a.sweepOnGPU(ctx, command.Name(), f, build)
 	}
 	kernelName, err := kernel.Selected()
 	if err != nil {

@@ -36,6 +36,7 @@ func trsmCase(m, k int, trans string) *denseCase {
 		u.stored.Data[i*m+i] = float64(m + 1)
 	}
 	return &denseCase{m: m, n: m, k: k, flops: float64(m) * float64(m) * float64(k), start: randomDense(m, k, 2), out: out, restart: true,
+		operands: []sweepOperand{u},
 		run: func(ctx context.Context, e *gemm.Engine[float64]) error {
 			return e.TRSM(ctx, out, 1, gemm.Left, gemm.Triangular[float64]{Operand: u.operand, Stored: crs.Upper})
 		},

@@ -95,5 +95,9 @@ func ModelFacts(m *perf.Model) [][]string {
 	if latency, err := m.Latency(); err == nil {
 		rows = append(rows, []string{"launch latency", Seconds(latency)})
 	}
+	if d := m.Device; d != nil {
+		rows = append(rows, []string{"GPU", d.Name}, []string{"GPU launch latency", Seconds(d.Launch[0].Seconds)},
+			[]string{"GPU peak", fmt.Sprintf("%.0f GFLOP/s in DGEMM, %.0f in SGEMM", d.PeakDouble/1e9, d.PeakSingle/1e9)})
+	}
 	return rows
 }

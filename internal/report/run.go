@@ -23,6 +23,8 @@ type Run struct {
 	// Predict, if not nil, is called when the model is known, which may be after the run, and again if the model is
 	// measured again. It should not keep the matrix or the factor alive.
 	Predict func(*perf.Model) error
+	// Aside, if not nil, is asked after each timed body how much of its time belongs to another phase.
+	Aside func(phase string) time.Duration
 
 	notes    [][]string
 	patterns []*pattern
@@ -77,6 +79,9 @@ func (r *Run) observe(ctx context.Context, name string, body func(context.Contex
 		err = body(ctx)
 		elapsed = max(time.Since(start), time.Nanosecond) // a coarse clock must not make an efficiency infinite
 	})
+	if r.Aside != nil {
+		elapsed = max(elapsed-r.Aside(name), time.Nanosecond)
+	}
 	return elapsed.Seconds(), newTimeline(observer.Take(), start, elapsed), err
 }
 
