@@ -30,7 +30,7 @@ type definiteFacts interface {
 func FactorizeMixed[T float64 | complex128](ctx context.Context, a *crs.Matrix[T], opts ...Option) (*Mixed[T], error) {
 	solver, err := newMixed(ctx, a, opts, func(single, double []Option) mixed.Method[T, definiteFacts] {
 		return mixed.Method[T, definiteFacts]{Real: buildDefinite[float32](single), Complex: buildDefinite[complex64](single),
-			Double: buildDefinite[T](double), Doubt: doubtDefinite}
+			Double: buildDefinite[T](double), Doubt: doubtDefinite, Suspect: suspectDefinite}
 	})
 	if err != nil {
 		return nil, err
@@ -51,6 +51,13 @@ func doubtDefinite(f definiteFacts) string {
 		return fmt.Sprintf("the pivot of row %d is lost to rounding in single precision", p.Row+1)
 	}
 	return ""
+}
+
+func suspectDefinite(f definiteFacts) int {
+	if p, _ := f.SmallestPivot(); p.Tiny {
+		return p.Row
+	}
+	return -1
 }
 
 // LogDet is [Factor.LogDet] of the factor in use, and so has its precision.

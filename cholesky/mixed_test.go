@@ -105,6 +105,32 @@ func TestMixedPrecisionFallsBackAndSaysWhy(t *testing.T) {
 	}
 }
 
+// The last pivot of a graph's Laplacian is noise, which in single precision is often too large to be seen as such.
+func TestMixedPrecisionNeverKeepsTheSingleFactorOfASingularMatrix(t *testing.T) {
+	probed := 0
+	for side := 30; side < 50; side++ {
+		a := definiteGrid[float64](side, side)
+		start, columns := a.Pattern().Arrays()
+		for i := range side * side {
+			row, sum := a.Values()[start[i]:start[i+1]], 0.0
+			diagonal := slices.Index(columns[start[i]:], i)
+			row[diagonal] = 0
+			for k, x := range row {
+				row[k], sum = -math.Pow(x, 6), sum+math.Pow(x, 6)
+			}
+			row[diagonal] = sum * (1 + 1e-15)
+		}
+		if m, err := cholesky.FactorizeMixed(t.Context(), a); err == nil && m.Fallback() == "" {
+			t.Errorf("side %d: the single factor was kept", side)
+		} else if err == nil && strings.Contains(m.Fallback(), "stalled on row") {
+			probed++
+		}
+	}
+	if probed == 0 {
+		t.Error("no matrix needed the solve for its suspect row")
+	}
+}
+
 func TestMixedPrecisionRefusesWhatDoubleDoes(t *testing.T) {
 	var indefinite *cholesky.NotPositiveDefiniteError
 	if _, err := cholesky.FactorizeMixed(t.Context(), twoByTwo(1+1e-10)); !errors.As(err, &indefinite) {

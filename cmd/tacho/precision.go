@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/report"
 	"github.com/tacho-solver/tacho/internal/scalar"
@@ -46,13 +47,24 @@ type typedJob[F any] func(ctx context.Context, a *app, run *report.Run, flags F,
 func inPrecision[F any](p precision, in inputs, double, doubleComplex, single, singleComplex typedJob[F]) typedJob[F] {
 	switch {
 	case p == singlePrecision && in.isComplex():
-		return singleComplex
+		return blameSingle(singleComplex)
 	case p == singlePrecision:
-		return single
+		return blameSingle(single)
 	case in.isComplex():
 		return doubleComplex
 	}
 	return double
+}
+
+// blameSingle says that a pivot may have failed for the precision alone.
+func blameSingle[F any](job typedJob[F]) typedJob[F] {
+	return func(ctx context.Context, a *app, run *report.Run, flags F, in inputs) error {
+		err := job(ctx, a, run, flags, in)
+		if is[*cholesky.NotPositiveDefiniteError](err) {
+			return fmt.Errorf("in single precision, %w; --precision double may solve it", err)
+		}
+		return err
+	}
 }
 
 var errNotSingle = errors.New("does not fit in single precision; --precision double or mixed takes it")

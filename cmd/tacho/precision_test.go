@@ -31,5 +31,7 @@ func TestValuesPastSinglePrecisionAreRefusedOrFallBack(t *testing.T) {
 		tacho(t, "chol", path, "--precision", "mixed").fails(exitOK, "fell back to a double factor", "do not fit")
 		tacho(t, "chol", one, "--precision", "single", "--rhs", tempFile(t, "b.txt", value)).fails(exitCannotFactor, "right-hand side 1", "does not fit")
 	}
+	nearlySingular := tempFile(t, "a.mtx", market("coordinate real symmetric", "2 2 3|1 1 1|2 1 0.9999999999|2 2 1"))
+	tacho(t, "chol", nearlySingular, "--precision", "single").fails(exitCannotFactor, "--precision double")
 	tacho(t, "chol", "gallery:poisson2d:9", "--precision", "mixed", "--refine", "0").fails(exitOK, "refinement stalled")
 }

@@ -33,6 +33,9 @@ type Method[T Double, F any] struct {
 	Double  Build[T, F]
 	// Doubt returns why a single factor should not be used, such as a pivot that may have the wrong sign, or "".
 	Doubt func(F) string
+	// Suspect, if not nil, returns a row whose pivot may be noise, or -1. The factor must then solve for its unit vector:
+	// a singular matrix cannot, whereas the caller's right-hand sides may happen to be consistent.
+	Suspect func(F) int
 	// NotFactored is the error of a solver whose last factorization failed.
 	NotFactored error
 }
@@ -99,14 +102,35 @@ func (s *Solver[T, F]) factorize(ctx context.Context, system refine.System[T]) e
 		if doubt := s.method.Doubt(facts); doubt != "" {
 			return s.fallBack(ctx, system, doubt)
 		}
-		s.system, s.facts = system, facts
-		return nil
+		return s.accept(ctx, system, facts)
 	case ctx.Err() != nil, errors.As(err, &limit):
 		return err
 	case errors.Is(err, errRange):
 		return s.fallBack(ctx, system, err.Error())
 	}
 	return s.fallBack(ctx, system, "in single precision, "+err.Error())
+}
+
+// accept takes a single factor into use, unless it fails on its suspect row.
+func (s *Solver[T, F]) accept(ctx context.Context, system refine.System[T], facts F) error {
+	row := -1
+	if s.method.Suspect != nil {
+		row = s.method.Suspect(facts)
+	}
+	if row >= 0 {
+		n, _ := system.Matrix.Dims()
+		b := crs.NewDense[T](n, 1)
+		b.Data[row] = 1
+		_, _, stalled, err := s.iterate(ctx, system, crs.NewDense[T](n, 1), b, DefaultSteps)
+		if err != nil {
+			return err
+		}
+		if stalled {
+			return s.fallBack(ctx, system, fmt.Sprintf("refinement stalled on row %d, whose pivot is tiny in single precision", row+1))
+		}
+	}
+	s.system, s.facts = system, facts
+	return nil
 }
 
 func (s *Solver[T, F]) fallBack(ctx context.Context, system refine.System[T], reason string) error {
@@ -181,11 +205,15 @@ func (s *Solver[T, F]) try(ctx context.Context, x, b crs.Dense[T]) (steps int, b
 	if err := refine.CheckFinite(b); err != nil {
 		return 0, 0, false, err
 	}
+	return s.iterate(ctx, s.system, x, b, s.maxSteps)
+}
+
+func (s *Solver[T, F]) iterate(ctx context.Context, system refine.System[T], x, b crs.Dense[T], maxSteps int) (steps int, backwardError float64, stalled bool, err error) {
 	refine.Copy(x, b)
 	if err := s.approximate(ctx, x); err != nil {
 		return 0, 0, false, err
 	}
-	steps, backwardError, err = s.system.Refine(ctx, s.approximate, x, b, s.maxSteps, s.threads)
+	steps, backwardError, err = system.Refine(ctx, s.approximate, x, b, maxSteps, s.threads)
 	return steps, backwardError, err == nil && s.single != nil && backwardError > accepted*scalar.Roundoff[T](), err
 }
 
