@@ -98,6 +98,7 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 	noteStructure(run, o, analysis, statistics, flags.histogram)
 	if a.verbose {
 		noteBlockTree(run, o)
+		noteSupernodes(run, analysis)
 	}
 	if in.isComplex() {
 		return predictOn[complex128](a, run, analysis, flags.ranks)

@@ -6,8 +6,11 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/kernel"
+	"github.com/tacho-solver/tacho/internal/numeric"
 	"github.com/tacho-solver/tacho/internal/report"
 	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/ordering"
 )
@@ -56,6 +59,14 @@ func noteSupernodes(run *report.Run, analysis *cholesky.Analysis) {
 	run.Notef("supernodes", "%d, the widest front %d; merging adds %.1f%% entries and %.1f%% flops", tree.Len(), widest,
 		100*(entries-float64(analysis.NNZ()))/max(1, float64(analysis.NNZ())), 100*(flops-analysis.Flops())/max(1, analysis.Flops()))
 	run.Notef("schedule", "%d batches of subtrees; %d supernodes in the top, with %.0f%% of the flops", len(tree.Units)-top, top, 100*topFlops/max(1, flops))
+
+	layout := supernodal.NewLayout(tree, kernel.MaxLanes)
+	for _, workers := range []int{8, 16, 64} {
+		if graph := &numeric.NewPlan(layout, workers).Graph; graph.Len() > 1 {
+			run.Notef(fmt.Sprint("simulated on ", workers), "a speed-up of %.1f; %d tasks, work over span %.0f",
+				graph.Work()/graph.Simulate(workers), graph.Len(), graph.Work()/graph.Span())
+		}
+	}
 }
 
 func noteSmallSystem[T crs.Scalar](j *job[T]) {
