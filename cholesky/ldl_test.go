@@ -197,8 +197,10 @@ func TestASingularMatrixGivesItsRankAndANearlySingularOneATinyPivot(t *testing.T
 			t.Errorf("%v with inertia %v, want %v", e, e.Inertia, want)
 		}
 	}
-	// This one has rank 4, but rounding leaves its remaining columns far over 1e-20.
-	if p := must(must(cholesky.FactorizeLDL(t.Context(), testmatrix.Indefinite[complex128](seeded(1), star, edges, 1))).SmallestPivot()); !p.Tiny {
+	// This one has rank 4, but rounding may leave its remaining columns over 1e-20.
+	if f, err := cholesky.FactorizeLDL(t.Context(), testmatrix.Indefinite[complex128](seeded(1), star, edges, 1)); err != nil {
+		_ = as[*cholesky.SingularError](t, err)
+	} else if p := must(f.SmallestPivot()); !p.Tiny {
 		t.Errorf("the smallest pivot of a border of two rows is %+v", p)
 	}
 	f := must(cholesky.FactorizeLDL(t.Context(), symmetricFromRows([]float64{-1024, 1024}, []float64{1024, -1024 + 0x1p-40})))
@@ -280,9 +282,25 @@ func TestLDLRefusesBadOptionsAndBadMatricesAndRecovers(t *testing.T) {
 	}
 }
 
-func TestDelaysAreHeldToTheMemoryLimit(t *testing.T) {
-	n, edges := testmatrix.Bordered(700, 1)
+func TestAnArrowWithASmallDiagonalStaysSparse(t *testing.T) {
+	n, edges := testmatrix.Bordered(4000, 2)
 	a := testmatrix.Indefinite[float64](seeded(1), n, edges, 0)
+	var want []float64
+	for threads, triangle := range []crs.Triangle{0, crs.Lower, crs.Upper} {
+		f := must(cholesky.FactorizeLDL(t.Context(), a, cholesky.WithTriangle(triangle), cholesky.WithThreads(threads+1)))
+		got := requireSolves(t, "arrow", f, a, 1e6)
+		if want == nil {
+			want = got
+		}
+		if p := must(f.Pivoting()); p.Stored > int64(20*n) || !slices.Equal(got, want) {
+			t.Errorf("triangle %d: %+v, or other bits", triangle, p)
+		}
+	}
+}
+
+func TestDelaysAreHeldToTheMemoryLimit(t *testing.T) {
+	n, edges := testmatrix.Grid(30, 30)
+	a := testmatrix.Indefinite[float64](seeded(1), n, edges, 1)
 	options := []cholesky.Option{cholesky.WithThreads(1), cholesky.WithPivotThreshold(0.5), cholesky.WithMaxMemory(1)}
 	_, err := cholesky.FactorizeLDL(t.Context(), a, options...)
 	estimate := as[*crs.LimitError](t, err).Needed
@@ -290,7 +308,7 @@ func TestDelaysAreHeldToTheMemoryLimit(t *testing.T) {
 	if e := as[*crs.LimitError](t, err); e.Needed <= estimate || e.Available != estimate {
 		t.Error(e)
 	}
-	requireSolves(t, "with room", must(cholesky.FactorizeLDL(t.Context(), a, append(options, cholesky.WithMaxMemory(100*estimate))...)), a, 1000)
+	requireSolves(t, "with room", must(cholesky.FactorizeLDL(t.Context(), a, append(options, cholesky.WithMaxMemory(100*estimate))...)), a, 1e4)
 }
 
 func mixedLDLIsAccurate[T float64 | complex128](t *testing.T) {

@@ -11,6 +11,7 @@ type sizes struct {
 	units         []int // of the factor
 	shared, local int   // of the fronts, at their peak in the serial order
 	threads       int   // as many as the work can use
+	cycles        float64
 }
 
 func estimate(t *symbolic.Tree, lanes, threads int) sizes {
@@ -22,7 +23,6 @@ func estimate(t *symbolic.Tree, lanes, threads int) sizes {
 		_, m := t.Size(s)
 		return trapezoid(m, m)
 	}
-	var cycles float64
 	var shared, local int
 	for u, unit := range t.Units {
 		for s := unit.Lo; s < unit.Hi; s++ {
@@ -30,7 +30,7 @@ func estimate(t *symbolic.Tree, lanes, threads int) sizes {
 				size.units[u] += layout.PanelSize(&layout.PanelsOf(s)[i])
 			}
 			k, m := t.Size(s)
-			cycles += symbolic.FrontCycles(k, m)
+			size.cycles += symbolic.FrontCycles(k, m)
 			live, peak := &local, &size.local
 			if unit.Top {
 				live, peak = &shared, &size.shared
@@ -48,7 +48,7 @@ func estimate(t *symbolic.Tree, lanes, threads int) sizes {
 		}
 		size.units[u] = wholeVectors(size.units[u]) + kernel.MaxLanes
 	}
-	size.threads = min(threads, 1+int(cycles/cyclesPerThread))
+	size.threads = min(threads, 1+int(size.cycles/cyclesPerThread))
 	// Gaps between the fronts take some more, and so do fronts that run side by side.
 	size.shared += size.shared / 8 * min(size.threads, 4)
 	size.local += size.local / 4

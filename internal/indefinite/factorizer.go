@@ -12,8 +12,10 @@ package indefinite
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tacho-solver/tacho/internal/kernel"
 	"github.com/tacho-solver/tacho/internal/panel"
@@ -56,10 +58,12 @@ type Outcome struct {
 //
 // It names a row by its label: its pivot's number in the analysis.
 type Factorizer[T scalar.Number] struct {
-	tree    *symbolic.Tree
-	entries *symbolic.Entries
-	kernels *kernel.Set[T]
-	threads int // as many as the work can use
+	tree     *symbolic.Tree
+	entries  *symbolic.Entries
+	kernels  *kernel.Set[T]
+	threads  int // as many as the work can use
+	cycles   float64
+	patience int64 // the operations that delays may add before the matrix is scaled another way
 	Options
 
 	scaling  scaling[T]
@@ -75,6 +79,8 @@ type Factorizer[T scalar.Number] struct {
 	labels   []int32 // of the factor's pivots; nil while the factor does not match the units' records
 
 	ctx        context.Context
+	observer   *task.Observer
+	allowance  atomic.Int64 // what is left of the patience
 	nextLeaf   atomic.Int32
 	stopped    atomic.Bool
 	mu         sync.Mutex // guards the rest
@@ -104,6 +110,8 @@ func NewFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T]
 	t := a.Tree()
 	size := estimate(t, kernels.Lanes, o.Threads)
 	f := &Factorizer[T]{tree: t, entries: a.Entries(), kernels: kernels, threads: size.threads, Options: o}
+	_, flops := a.Counts()
+	f.cycles, f.patience = size.cycles, int64(min(flops+matchingFlops*float64(a.Pattern().NNZ()), maxFlops))
 	f.budget.limit = o.MaxMemory
 	if err := f.budget.reserve(size.bytes(t, a.Pattern().NNZ(), scalar.Size[T]())); err != nil {
 		return nil, err
@@ -135,9 +143,50 @@ func (f *Factorizer[T]) Run(ctx context.Context, values []T) (*supernodal.Solver
 	if !f.scaling.equilibrate(values, f.Regularization) {
 		return nil, Outcome{}, ErrOverflow
 	}
-	f.ctx, f.err, f.outcome = ctx, nil, Outcome{WrongRow: -1}
+	f.ctx, f.observer = ctx, task.Observing(ctx)
+	if f.attempt(f.patience); errors.Is(f.err, errDelays) {
+		if f.err = f.rescale(values); f.err == nil {
+			f.attempt(math.MaxInt64)
+		}
+	}
+	f.ctx, f.observer = nil, nil
+	if f.err != nil {
+		f.labels = nil
+		return nil, f.outcome, f.err
+	}
+	f.collect()
+	return f.factor, f.outcome, nil
+}
+
+// errDelays ends an attempt whose delays cost more than another scaling. Each front adds a whole number to a sum that
+// only grows, so whether that happens does not depend on the threads.
+var errDelays = errors.New("too many delays")
+
+// matchingFlops for each entry of the matrix take about as long as a matching does.
+const matchingFlops = 4000
+
+// maxFlops is more than any front that fits in memory takes, and keeps counts within 64 bits.
+const maxFlops = 1 << 56
+
+func (f *Factorizer[T]) rescale(values []T) error {
+	f.labels = nil
+	bytes := matchingEntryBytes*int64(len(values)) + matchingRowBytes*int64(len(f.tree.Perm))
+	if err := f.budget.reserve(bytes); err != nil {
+		return err
+	}
+	defer f.budget.release(bytes)
+	if !f.scaling.rescale(values, func() bool { return f.ctx.Err() == nil }) {
+		return ErrOverflow
+	}
+	return nil
+}
+
+// attempt factors the scaled matrix, unless delays add more than so many operations.
+func (f *Factorizer[T]) attempt(patience int64) {
+	f.err, f.outcome = nil, Outcome{WrongRow: -1}
 	f.stopped.Store(false)
 	f.nextLeaf.Store(0)
+	f.allowance.Store(patience)
 	f.shared.reset()
 	for _, w := range f.workers {
 		w.local.reset()
@@ -146,14 +195,8 @@ func (f *Factorizer[T]) Run(ctx context.Context, values []T) (*supernodal.Solver
 	for u := range f.units {
 		f.units[u].reset()
 	}
+	f.observer.Expect(f.cycles)
 	task.Run(f.threads, func(thread *task.Worker) { f.spread(thread, f.threads) })
-	f.ctx = nil
-	if f.err != nil {
-		f.labels = nil
-		return nil, f.outcome, f.err
-	}
-	f.collect()
-	return f.factor, f.outcome, nil
 }
 
 // spread puts so many threads to work. One that runs out of units helps with the fronts of the others.
@@ -184,6 +227,7 @@ func (f *Factorizer[T]) spread(thread *task.Worker, threads int) {
 const frontsPerPoll = 256
 
 func (w *worker[T]) factorUnit(u *unit[T]) bool {
+	defer w.run.observer.Finished(w.thread.ID(), time.Now(), u.cycles)
 	for s := u.Lo; s < u.Hi; s++ {
 		if (s-u.Lo)%frontsPerPoll == 0 && !w.run.goesOn() {
 			return false
@@ -226,7 +270,12 @@ func (w *worker[T]) each(n int, body func(w *worker[T], f *front[T], i int)) {
 }
 
 func (w *worker[T]) share(n int, body func(w *worker[T], f *front[T], i int)) {
-	w.thread.For(n, func(helper *task.Worker, i int) { body(w.run.workers[helper.ID()].prepared(), &w.front, i) })
+	w.thread.For(n, func(helper *task.Worker, i int) {
+		if helper != w.thread {
+			defer w.run.observer.Finished(helper.ID(), time.Now(), 0)
+		}
+		body(w.run.workers[helper.ID()].prepared(), &w.front, i)
+	})
 }
 
 // prepared allocates the workspaces on the thread that first uses them.

@@ -120,7 +120,12 @@ func (w *worker[T]) factorFront(u *unit[T], s int32) error {
 		scratch = &w.run.shared
 	}
 	f.number, f.unit, f.supernode = w.number, u, s
-	w.gatherChildren()
+	if w.gatherChildren(); f.summed > f.own {
+		added := symbolic.FrontFlops(f.summed, f.n-f.summed) - symbolic.FrontFlops(f.own, f.n-f.summed)
+		if w.run.allowance.Add(-int64(min(added, maxFlops))) < 0 {
+			return errDelays
+		}
+	}
 	if err := w.allocate(scratch); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/scalar"
 )
 
-// A budget counts the bytes of a factorizer, which only grow, against a limit.
+// A budget counts the bytes of a factorizer against a limit.
 type budget struct {
 	mu          sync.Mutex
 	used, limit int64 // the limit is zero until the system has been asked
@@ -36,6 +36,12 @@ func (b *budget) reserve(bytes int64) error {
 	}
 	b.used += bytes
 	return nil
+}
+
+func (b *budget) release(bytes int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used -= bytes
 }
 
 // aligned returns n elements of any value, with [panel.Slack] on both sides for the kernels to read.

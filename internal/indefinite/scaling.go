@@ -53,6 +53,31 @@ func (s *scaling[T]) equilibrate(values []T, diagonal float64) bool {
 	for i := range s.scale {
 		s.scale[i] = 1
 	}
+	return s.sweep(values, diagonal)
+}
+
+// rescale replaces an equilibration with the one nearest to the scaling of a [matching].
+func (s *scaling[T]) rescale(values []T, goesOn func() bool) bool {
+	for i, change := range s.match(goesOn) {
+		s.scale[i] = s.power(math.Ilogb(s.scale[i]) + int(change))
+	}
+	return s.sweep(values, 0)
+}
+
+// power returns 2 to an exponent, as far as T holds it.
+func (s *scaling[T]) power(exponent int) float64 {
+	reach := 1000
+	if s.single {
+		reach = 126
+	}
+	return math.Float64frombits(uint64(min(max(exponent, -reach), reach)+exponentBias) << 52)
+}
+
+const exponentBias = 1023
+
+func exponentOf(bits uint64) int { return int(bits>>52) - exponentBias }
+
+func (s *scaling[T]) sweep(values []T, diagonal float64) (finite bool) {
 	for range maxSweeps {
 		s.measure(values, diagonal)
 		settled, finite := s.adjust()
@@ -125,24 +150,18 @@ func scaleEntries[R scalar.Real](dst, parts []R, columns []int, scale []float64,
 
 // adjust takes a step. If it moves all rows by about the same factor, the next sweep would have nothing left to do.
 func (s *scaling[T]) adjust() (settled, finite bool) {
-	const bias, infinite = 1023, 2047
-	reach := 1000
-	if s.single {
-		reach = 126
-	}
-	exponent := func(bits uint64) int { return int(bits>>52) - bias }
-	least, most := math.MaxInt, math.MinInt
+	least, most := math.MaxInt32, math.MinInt32
 	for i, bits := range s.largest {
-		if bits>>52 >= infinite {
+		if exponentOf(bits) > exponentBias {
 			return false, false
 		}
 		if bits == 0 {
 			continue
 		}
-		old := exponent(math.Float64bits(s.scale[i]))
-		next := min(max(old-(exponent(bits)+old+1)>>1, -reach), reach)
-		s.scale[i] = math.Float64frombits(uint64(next+bias) << 52)
-		least, most = min(least, next-old), max(most, next-old)
+		old := exponentOf(math.Float64bits(s.scale[i]))
+		s.scale[i] = s.power(old - (exponentOf(bits)+old+1)>>1)
+		step := exponentOf(math.Float64bits(s.scale[i])) - old
+		least, most = min(least, step), max(most, step)
 	}
-	return most <= least+1 || most < least, true
+	return most < least || most-least <= 1, true
 }

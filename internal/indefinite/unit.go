@@ -13,6 +13,7 @@ import (
 type unit[T scalar.Number] struct {
 	symbolic.Unit
 	parents  []int32 // the unit that each of its contributions goes to
+	cycles   float64
 	children int32
 	pending  atomic.Int32
 
@@ -48,8 +49,9 @@ func newUnits[T scalar.Number](t *symbolic.Tree, sizes []int) (units []unit[T], 
 		u := &units[i]
 		u.Unit, u.chunks, rest = span, [][]T{rest[:sizes[i]]}, rest[sizes[i]:]
 		u.blocks = make([][]T, 0, span.Hi-span.Lo)
-		for _, parent := range t.Parent[span.Lo:span.Hi] {
-			if parent >= span.Hi {
+		for s := span.Lo; s < span.Hi; s++ {
+			u.cycles += symbolic.FrontCycles(t.Size(s))
+			if parent := t.Parent[s]; parent >= span.Hi {
 				above := t.UnitOf(parent)
 				u.parents = append(u.parents, above)
 				units[above].children++

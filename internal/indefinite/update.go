@@ -64,15 +64,22 @@ func (w *worker[T]) store() (err error) {
 }
 
 func (w *worker[T]) storeRange(f *front[T], i int) {
-	lo := i * rangeColumns
-	src := w.ByRows(f.u.from(0, f.next+lo), f.u.stride)
-	w.Scale(w.From(f.stored, 0, lo), src, f.next-f.start, w.Vectors(min(rangeColumns, f.n-f.next-lo)), 1)
+	lo, depth := i*rangeColumns, f.next-f.start
+	for p := 0; p < depth; p += streamRows {
+		src := w.ByRows(f.u.from(p, f.next+lo), f.u.stride)
+		w.Scale(w.From(f.stored, p, lo), src, min(streamRows, depth-p), w.Vectors(min(rangeColumns, f.n-f.next-lo)), 1)
+	}
 }
+
+// streamRows of U are copied side by side: few enough for the hardware to prefetch each.
+const streamRows = 16
 
 // weigh sets dst to so many columns, from j on, of the open panel's D U.
 func (w *worker[T]) weigh(f *front[T], dst panel.View[T], j, columns int) {
 	depth := f.next - f.start
-	w.ScaleRows(dst, w.ByRows(f.u.from(0, j), f.u.stride), w.Vectors(columns), f.d[:depth])
+	for p := 0; p < depth; p += streamRows {
+		w.ScaleRows(w.From(dst, p, 0), w.ByRows(f.u.from(p, j), f.u.stride), w.Vectors(columns), f.d[p:min(depth, p+streamRows)])
+	}
 	for p, coupling := range f.coupling[:depth] {
 		if coupling == 0 {
 			continue
