@@ -4,6 +4,8 @@
 // analyzes the pattern first; [Analyze] does those steps alone, and its result serves any number of factors.
 // [Factor.Refactorize] takes new values on the same pattern, and reuses all storage.
 //
+// [FactorizeLDL] takes indefinite matrices. Every factor can be saved, and [Load] reads it back.
+//
 // For one input, build and kind of CPU, every result is the same to the bit on any number of threads.
 // Indices count from 0 and are in the caller's numbering; the messages of errors count from 1.
 package cholesky

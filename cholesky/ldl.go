@@ -149,11 +149,15 @@ func (f *LDL[T]) Permutation() ([]int, error) {
 	if f.system.Matrix == nil {
 		return nil, ErrNotFactored
 	}
-	perm := make([]int, len(f.solver.Perm))
-	for k, i := range f.solver.Perm {
-		perm[k] = int(i)
+	return widen(f.solver.Perm), nil
+}
+
+func widen(narrow []int32) []int {
+	wide := make([]int, len(narrow))
+	for k, i := range narrow {
+		wide[k] = int(i)
 	}
-	return perm, nil
+	return wide
 }
 
 // Inertia counts the eigenvalues of a matrix by their signs.

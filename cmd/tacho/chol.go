@@ -48,6 +48,7 @@ func newCholCommand(a *app) *cobra.Command {
 	flags.add(a, command, ordering.Auto)
 	flags.precision.add(command)
 	flags.addCond(command)
+	flags.addSaveFactor(command)
 	return command
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/factorfile"
 	"github.com/tacho-solver/tacho/internal/gallery"
 	"github.com/tacho-solver/tacho/matrixmarket"
 	"github.com/tacho-solver/tacho/perf"
@@ -36,10 +37,12 @@ func exitCode(err error) int {
 		is[*gallery.SpecError](err):
 		return exitUsage
 	case is[*perf.FormatError](err),
+		is[*cholesky.FormatError](err), is[*factorfile.Error](err),
 		is[*matrixmarket.ParseError](err):
 		return exitInvalidFile
 	case errors.Is(err, errNoValues), errors.Is(err, errNotSingle),
 		is[*cholesky.NotPositiveDefiniteError](err),
+		is[*cholesky.SingularError](err), is[*cholesky.NotQuasiDefiniteError](err), errors.Is(err, cholesky.ErrFactorOverflow),
 		is[*cholesky.BreakdownError](err),
 		errors.Is(err, cholesky.ErrIndefinite),
 		is[*crs.NotSquareError](err),
@@ -59,6 +62,9 @@ func wayOut(err error) string {
 	}
 	if e, ok := errors.AsType[*crs.NotSymmetricError](err); ok && e.OnlyTriangle != 0 {
 		return fmt.Sprintf("pass --triangle %v if it stands for a symmetric matrix", e.OnlyTriangle)
+	}
+	if is[*cholesky.NotQuasiDefiniteError](err) {
+		return "pass --regularization, or let tacho ldl pivot"
 	}
 	if is[*cholesky.NotPositiveDefiniteError](err) {
 		return "tacho ldl solves indefinite matrices"

@@ -22,6 +22,7 @@ type job[T crs.Scalar] struct {
 	ordering *ordering.Ordering // dropped by analyze
 	analysis *cholesky.Analysis
 	b, x     crs.Dense[T]
+	solved   factorization[T] // kept only for --save-factor
 }
 
 // inputs are the open files of a job.

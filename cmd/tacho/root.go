@@ -15,6 +15,8 @@ import (
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		newCholCommand(a),
+		newLDLCommand(a),
+		newSolveCommand(a),
 		newOrderCommand(a),
 		newIcholCommand(a),
 		newSymbolicCommand(a),

@@ -67,6 +67,9 @@ func (j *job[T]) prepare(ctx context.Context) error {
 
 // solve runs the solve and check phases. Refinement counts as solving.
 func (j *job[T]) solve(ctx context.Context, f factorization[T]) error {
+	if j.flags.saveFactor != "" {
+		j.solved = f
+	}
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
@@ -111,8 +114,8 @@ func (j *job[T]) deliver(ctx context.Context, tolerance float64) error {
 	if err := j.verdict(tolerance); err != nil {
 		return err
 	}
-	if j.flags.output == "" {
-		return nil
+	if err := j.saveFactor(ctx); err != nil || j.flags.output == "" {
+		return err
 	}
 	return writeDense(ctx, j.app, j.flags.output, j.x)
 }

@@ -53,6 +53,7 @@ type factorFlags struct {
 	maxMemory     byteSize
 	compareSerial bool
 	precision     precision
+	saveFactor    string
 }
 
 func (f *factorFlags) add(a *app, command *cobra.Command, defaultMethod ordering.Method) {
@@ -66,6 +67,9 @@ func (f *factorFlags) add(a *app, command *cobra.Command, defaultMethod ordering
 
 func (f *factorFlags) check(files []string) error {
 	if _, err := f.order.options(1); err != nil {
+		return err
+	}
+	if err := f.checkSaveFactor(files); err != nil {
 		return err
 	}
 	return f.solveFlags.check(files)

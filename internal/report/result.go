@@ -49,6 +49,7 @@ type Result struct {
 	*Tree
 	*Structure
 	*Incomplete
+	*Indefinite
 
 	Phases []*Phase `json:"phases"`
 
