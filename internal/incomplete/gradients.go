@@ -23,7 +23,7 @@ const (
 	vectors = 5
 )
 
-// DefaultMaxIterations is ample for a mesh of ten million unknowns at level 0.
+// DefaultMaxIterations leaves room for badly conditioned stiffness matrices, which take thousands at level 0.
 const DefaultMaxIterations = 10000
 
 // An Outcome tells why the iteration ended.
