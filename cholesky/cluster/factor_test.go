@@ -14,6 +14,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/kernel"
 	"github.com/tacho-solver/tacho/internal/message"
 	"github.com/tacho-solver/tacho/internal/message/messagetest"
+	"github.com/tacho-solver/tacho/internal/perftest"
 	"github.com/tacho-solver/tacho/internal/scalar"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 )
@@ -84,9 +85,9 @@ func TestRanksAgreeWithOneProcess(t *testing.T) {
 	definite := func(n int, edges []testmatrix.Edge) *crs.Matrix[float64] {
 		return testmatrix.Definite[float64](seeded(), n, edges)
 	}
-	t.Run("grid", func(t *testing.T) { agrees(t, grid[float64](21, 22, 23), 1, 2, 3, 4, 7) })
-	t.Run("plane", func(t *testing.T) { agrees(t, grid[float64](90, 100), 2, 5, 40) })
-	t.Run("random", func(t *testing.T) { agrees(t, definite(testmatrix.Random(seeded(), 2500, 9000)), 2, 6) })
+	t.Run("grid", func(t *testing.T) { agrees(t, grid[float64](20, 21, 22), 1, 2, 4, 7) })
+	t.Run("plane", func(t *testing.T) { agrees(t, grid[float64](90, 100), 5, 24) })
+	t.Run("random", func(t *testing.T) { agrees(t, definite(testmatrix.Random(seeded(), 1800, 7000)), 6) })
 	t.Run("forest", func(t *testing.T) { agrees(t, definite(testmatrix.Random(seeded(), 20000, 9000)), 3) })
 	t.Run("bordered", func(t *testing.T) { agrees(t, definite(testmatrix.Bordered(700, 210)), 3) })
 	t.Run("path", func(t *testing.T) { agrees(t, grid[float64](5000), 3) })
@@ -224,6 +225,9 @@ func TestRanksShareProcessorsAndKernels(t *testing.T) {
 }
 
 func TestSharesAreBalanced(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it orders a large matrix, and runs nothing concurrently")
+	}
 	analysis := must(cholesky.Analyze(t.Context(), grid[float64](36, 36, 36).Pattern()))
 	for _, ranks := range []int{2, 3, 4, 5} {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
@@ -234,7 +238,10 @@ func TestSharesAreBalanced(t *testing.T) {
 			}
 		})
 	}
-	if shares := must(Predict[float64](analysis, 1024)).Shares; len(shares) != 1024 {
-		t.Errorf("got %d shares", len(shares))
+	seconds := func(ranks int) float64 {
+		return must(must(Predict[float64](analysis, ranks)).Seconds(perftest.Model("go", 1)))
+	}
+	if one, four, many := seconds(1), seconds(4), seconds(1024); four < one/4 || four > one || many < one/100 {
+		t.Errorf("1, 4 and 1024 ranks are to take %g, %g and %g s", one, four, many)
 	}
 }

@@ -33,3 +33,13 @@ func (r *rankCount) Set(text string) error {
 	*r = rankCount(n)
 	return nil
 }
+
+// mpiBackend runs the kernels of tacho perf that pass messages under --mpi, on the host or with --device cuda.
+func mpiBackend() perfBackend {
+	var spread *bool
+	return perfBackend{flag: "--mpi", selected: func() bool { return *spread },
+		addFlags: func(command *cobra.Command) {
+			spread = command.PersistentFlags().Bool("mpi", false, "under mpiexec: run pingpong, halopong or spmv between the ranks")
+		},
+		kernels: map[string]perfKernel{"pingpong": perfOnRanks("pingpong"), "halopong": perfOnRanks("halopong"), "spmv": perfOnRanks("spmv")}}
+}

@@ -34,3 +34,5 @@ func (a *app) addMPI(root *cobra.Command) {
 func cholOnRanks[T crs.Scalar](context.Context, *job[T]) error { return errNoMPI }
 
 func predictOnRanks[T crs.Scalar](*app, *report.Run, *cholesky.Analysis, int) error { return errNoMPI }
+
+func perfOnRanks(string) perfKernel { return func(context.Context, *perfRun) error { return errNoMPI } }

@@ -19,7 +19,7 @@ import (
 
 // perfBackends lists the places other than this process's threads where kernels can run. Each lives in a file of its own.
 func (a *app) perfBackends() []perfBackend {
-	return []perfBackend{a.cudaBackend()}
+	return []perfBackend{mpiBackend(), a.cudaBackend()}
 }
 
 // A perfBackend runs some of the kernels elsewhere, such as on a GPU or under MPI.
@@ -67,6 +67,7 @@ func newPerfCommand(a *app) *cobra.Command {
 					if kernel = backend.kernels[name]; kernel == nil {
 						return usageErrorf("%s does not run with %s", command.CommandPath(), backend.flag)
 					}
+					break // the first has the say, and may use the others
 				}
 			}
 			if len(args) > 0 {

@@ -21,6 +21,8 @@ type Case struct {
 	Threads int    `json:"threads"`
 	Parts   int    `json:"parts,omitempty"`
 	Device  string `json:"device,omitempty"`
+	Ranks   int    `json:"ranks,omitempty"`
+	Buffers string `json:"buffers,omitempty"` // where messages start and end, under MPI
 
 	// CorrectedSeconds is a STREAM entry's time without the launch.
 	CorrectedSeconds float64 `json:"corrected_seconds,omitempty"`

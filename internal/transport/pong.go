@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -51,11 +52,13 @@ func pong(e Endpoint, to, from []int, maxLog int, trip func(out, in []Message) e
 		for i := range in {
 			in[i].Data = in[i].Data[:size]
 		}
+		ifResident(e, (*Resident).Put, slices.Concat(out, in))
 		var err error
 		if seconds[log], err = bestTrip(e, size, func() error { return trip(out, in) }); err != nil {
 			return nil, err
 		}
 		seconds[log] /= 2
+		ifResident(e, (*Resident).Get, in)
 		for _, m := range in {
 			if bytes.Count(m.Data, []byte{mark}) != size {
 				return nil, fmt.Errorf("rank %d received wrong bytes from rank %d", e.Rank(), m.Peer)

@@ -1,0 +1,66 @@
+package cluster_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"strings"
+	"testing"
+
+	"github.com/tacho-solver/tacho/cholesky"
+	"github.com/tacho-solver/tacho/cholesky/cluster"
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/mpi/mpitest"
+)
+
+func matrix() *crs.Matrix[float64] {
+	a, err := crs.FromTriplets(2, 2, []int{0, 0, 1, 1}, []int{0, 1, 0, 1}, []float64{4, 1, 1, 3})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return a
+}
+
+// Start this program with mpiexec -n 4. Only rank 0 runs the function.
+func Example() {
+	ctx := context.Background()
+	err := cluster.Run(ctx, func(w *cluster.World) error {
+		f, err := cluster.Factorize(ctx, w, matrix())
+		if err != nil {
+			return err
+		}
+		x := make([]float64, 2)
+		if err := f.Solve(x, []float64{6, 7}); err != nil {
+			return err
+		}
+		fmt.Printf("%.1f on %d ranks\n", x, w.Size())
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func TestTheExampleRunsUnderMPI(t *testing.T) {
+	if mpitest.Role() != "" {
+		Example()
+		return
+	}
+	if out, err := mpitest.Command(t, 2, t.Name(), "example").CombinedOutput(); err != nil || strings.Count(string(out), "[1.0 2.0] on 2 ranks") != 1 {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+// A job can be sized without MPI.
+func ExamplePredict() {
+	analysis, err := cholesky.Analyze(context.Background(), matrix().Pattern())
+	if err != nil {
+		log.Fatal(err)
+	}
+	prediction, err := cluster.Predict[float64](analysis, 4)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(prediction.Shares), prediction.Shares[0].Bytes < 1<<20)
+	// Output: 4 true
+}

@@ -1,0 +1,116 @@
+//go:build !static && linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tacho-solver/tacho/internal/mpi"
+	"github.com/tacho-solver/tacho/internal/mpi/mpitest"
+	"github.com/tacho-solver/tacho/internal/report"
+)
+
+// TestAsOneRank is the program, on each rank that onRanks starts.
+func TestAsOneRank(t *testing.T) {
+	if mpitest.Role() == "" {
+		t.Skip("only ranks run it")
+	}
+	if os.Getenv("TACHO_TEST_KILL") != "" && !mpi.FirstOnMachine() {
+		time.AfterFunc(500*time.Millisecond, func() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL) })
+	}
+	os.Exit(run(t.Context(), strings.Split(mpitest.Role(), "\t"), os.Stdin, os.Stdout, os.Stderr))
+}
+
+func onRanks(t *testing.T, ranks int, args ...string) outcome {
+	t.Helper()
+	if testing.Short() && ranks != 2 {
+		t.Skip("skipped in a short run")
+	}
+	var stdout, stderr strings.Builder
+	job := mpitest.Command(t, ranks, "TestAsOneRank", strings.Join(append(args, "--mpi"), "\t"))
+	job.Stdout, job.Stderr = &stdout, &stderr
+	if err := job.Run(); err != nil {
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || !exit.Exited() {
+			t.Fatalf("%q on %d ranks: %v\n%s", args, ranks, err, &stderr)
+		}
+	}
+	return outcome{t, args, job.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+// failsOnce requires the exit code, and one message.
+func (o outcome) failsOnce(code int, phrase string) {
+	o.t.Helper()
+	if o.fails(code, phrase); strings.Count(o.stderr, "tacho: ") != 1 {
+		o.t.Errorf("tacho %q does not print one message:\n%s", o.args, o.stderr)
+	}
+}
+
+func TestRanksGiveTheAnswerOfOneProcessAndTheTrafficPredicted(t *testing.T) {
+	const problem = "gallery:poisson3d:18"
+	one := jsonLines[report.Result](tacho(t, "chol", problem, "--json").succeeds())[0]
+	for ranks := 1; ranks <= 4; ranks++ {
+		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
+			results := jsonLines[report.Result](onRanks(t, ranks, "chol", problem, "--json", "--nrhs", "2", "--refine", "0").succeeds())
+			if len(results) != 1 {
+				t.Fatalf("got %d results", len(results))
+			}
+			r := results[0]
+			if r.Ranks != ranks || !(*r.BackwardError < 1e-14) || !(math.Abs(*r.LogDet / *one.LogDet - 1) < 1e-14) {
+				t.Errorf("%d ranks give the error %g and the log-determinant %v, want %v", r.Ranks, *r.BackwardError, *r.LogDet, *one.LogDet)
+			}
+			predicted := jsonLines[report.Result](tacho(t, "symbolic", problem, "--json", "--ranks", fmt.Sprint(ranks)).succeeds())[0]
+			for rank, p := range predicted.PerRank {
+				if sent := *r.PerRank[rank].SentBytes; math.Abs(float64(sent-*p.PredictedSentBytes)) > 64 {
+					t.Errorf("rank %d sent %d bytes, and %d were predicted", rank, sent, *p.PredictedSentBytes)
+				}
+			}
+		})
+	}
+}
+
+func TestAFailureEndsAllRanksWithOneMessage(t *testing.T) {
+	indefinite := tempFile(t, "a.mtx", market("coordinate real symmetric", "2 2 3|1 1 1|2 1 5|2 2 1"))
+	onRanks(t, 2, "chol", indefinite).failsOnce(exitCannotFactor, "not positive definite")
+	onRanks(t, 2, "chol", "gallery:poisson3d:8", "--max-memory", "1kB").failsOnce(exitOverLimit, "on rank 0")
+	onRanks(t, 2, "chol", indefinite, "--precision", "mixed").failsOnce(exitUsage, "does not work with --mpi")
+	invalid := tempFile(t, "b.mtx", "no matrix")
+	onRanks(t, 2, "chol", invalid).failsOnce(exitInvalidFile, "banner")
+	onRanks(t, 2, "perf", "halopong", invalid).failsOnce(exitInvalidFile, "banner")
+	t.Setenv("TACHO_MPI_LIB", filepath.Join(t.TempDir(), "none.so"))
+	onRanks(t, 2, "chol", indefinite).failsOnce(exitFailure, "libmpi")
+}
+
+func TestAKilledRankEndsTheJobAndLeavesNoFile(t *testing.T) {
+	t.Setenv("TACHO_TEST_KILL", "1")
+	folder := t.TempDir()
+	o := onRanks(t, 2, "chol", "gallery:poisson3d:12", "--repeat", "1000000", "-o", filepath.Join(folder, "x.mtx"))
+	if left, _ := os.ReadDir(folder); o.code == exitOK || len(left) > 0 {
+		t.Errorf("the job exits %d, and leaves %v", o.code, left)
+	}
+}
+
+func TestPerfPassesMessagesBetweenRanks(t *testing.T) {
+	for _, args := range [][]string{{"pingpong"}, {"halopong", "gallery:poisson3d:6"}, {"spmv", "gallery:poisson3d:6"}} {
+		cases := jsonLines[report.Case](onRanks(t, 3, append([]string{"perf", "--json"}, args...)...).succeeds())
+		if len(cases) == 0 || len(cases) > 21 || cases[0].Ranks != 3 || cases[0].Buffers != "host buffers" || !(cases[0].Seconds > 0) {
+			t.Errorf("%s gives %+v", args, cases)
+		}
+	}
+}
+
+func TestRanksArePredictedWithoutMPI(t *testing.T) {
+	t.Setenv("TACHO_MPI_LIB", "none.so")
+	tacho(t, "symbolic", "gallery:poisson3d:14", "--ranks", "1024").succeeds("1,024 ranks", "predicted traffic", "other ranks")
+	tacho(t, "symbolic", "gallery:poisson3d:14", "--ranks", "1025").fails(exitUsage, "1 to 1024")
+	tacho(t, "chol", "gallery:poisson3d:4", "--mpi").fails(exitFailure, "libmpi", "none.so")
+	tacho(t, "perf", "stream", "--mpi").fails(exitUsage, "--mpi")
+}
