@@ -92,8 +92,12 @@ func (s *Solver) updateLists(p int32, clique []int32) (rest []int32, weight int3
 				degree, hash, kept = degree+int(w), hash+int(u), kept+1
 			}
 		}
-		if kept == 0 && v < s.eligible {
-			s.emit(v)
+		if v < s.eligible && (kept == 0 || s.overrun && (kept > longList || len(clique) > wideElement)) {
+			if kept == 0 {
+				s.emit(v)
+			} else {
+				s.setAside(v)
+			}
 			s.remaining += x.weight
 			x.weight = 0
 			continue

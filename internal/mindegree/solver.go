@@ -16,6 +16,10 @@ const (
 	workPerSize = 25
 	// denseCoreShare of the remaining weight in one element marks that core. It will fill in any order.
 	denseCoreShare = 0.5
+	// Once that work is overrun, variables are set aside until the end of their class if they have more than longList
+	// entries, or lie in a new element of more than wideElement. Each further step then costs a constant.
+	// The overrun that is allowed takes a fraction of a second, which is not worth any fill.
+	allowedOverrun, longList, wideElement = 15_000_000, 24, 400
 )
 
 // A node is a variable or an element, in half a cache line.
@@ -39,13 +43,15 @@ type Solver struct {
 	chains  []int32 // the heads of the hash chains
 	queue   queue
 	order   []int32
+	hubs    []int32 // set aside in this class, with the variables merged into them
 
 	rule      Rule
 	ends      []int32 // of the classes that have not been finished
 	eligible  int32   // variables under this index may be eliminated
 	remaining int32   // the weight of all variables
 	stamp     int32
-	work      int // list entries visited
+	work      int  // list entries visited
+	overrun   bool // hubs are set aside
 }
 
 // Order eliminates the vertices under ends[0], then those under ends[1], and so on. The vertices past the last
@@ -57,7 +63,7 @@ func (s *Solver) Order(ctx context.Context, g *graph.Graph, ends []int32, rule R
 	for class, end := range ends {
 		s.ends = ends[class:]
 		s.admit(end)
-		for len(s.order) < int(end) {
+		for len(s.order)+len(s.hubs) < int(end) {
 			if s.work >= nextPoll {
 				if err := ctx.Err(); err != nil {
 					return nil, err
@@ -69,8 +75,11 @@ func (s *Solver) Order(ctx context.Context, g *graph.Graph, ends []int32, rule R
 			} else {
 				s.eliminate(p)
 				denseCore = s.work > budget && float64(s.nodes[p].degree) > denseCoreShare*float64(s.remaining)
+				s.overrun = s.work > budget+allowedOverrun
 			}
 		}
+		slices.Reverse(s.hubs)
+		s.order, s.hubs = append(s.order, s.hubs...), s.hubs[:0]
 	}
 	return s.order, nil
 }
@@ -81,6 +90,7 @@ func (s *Solver) load(g *graph.Graph, rule Rule) {
 	s.members, s.created = graph.Sized(s.members, n)[:0], s.created[:0]
 	s.lists, s.order = g.Adj, graph.Sized(s.order, n)[:0]
 	s.rule, s.eligible, s.remaining, s.stamp, s.work = rule, 0, g.TotalWeight(), 2, 0
+	s.hubs, s.overrun = s.hubs[:0], false
 	weighted := int(s.remaining) != n
 	for v := range int32(n) {
 		degree := g.Degree(v)
@@ -134,6 +144,13 @@ func (s *Solver) emit(v int32) {
 	for u := s.ring[v]; u != v; u = s.ring[u] {
 		s.order = append(s.order, u)
 	}
+}
+
+// setAside takes a variable of the new element out of the graph.
+func (s *Solver) setAside(v int32) {
+	ordered := len(s.order)
+	s.emit(v)
+	s.hubs, s.order = append(s.hubs, s.order[ordered:]...), s.order[:ordered]
 }
 
 // reserve makes room for an element of the given size, by dropping the absorbed elements and then by growing.
