@@ -9,6 +9,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/numeric"
 	"github.com/tacho-solver/tacho/internal/refine"
 	"github.com/tacho-solver/tacho/internal/supernodal"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
 // A Factor is U in P A P' = U'U. Its methods are safe for concurrent use: solves run side by side, and a
@@ -44,6 +45,7 @@ func Factorize[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], opts ...Opti
 	if err := system.Check(c.threads); err != nil {
 		return nil, err
 	}
+	task.Step(ctx, "plan")
 	layout := supernodal.NewLayout(analysis.inner().Tree(), kernels.Lanes)
 	if err := c.checkMemory("the factor", factorBytes[T](layout, c.threads)); err != nil {
 		return nil, err
@@ -74,6 +76,7 @@ func (f *Factor[T]) Refactorize(ctx context.Context, a *crs.Matrix[T]) error {
 }
 
 func (f *Factor[T]) run(ctx context.Context, system refine.System[T]) error {
+	task.Step(ctx, "tasks")
 	pivot, err := f.factorizer.Run(ctx, system.Matrix.Values())
 	if err != nil {
 		return err

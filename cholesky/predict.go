@@ -17,7 +17,7 @@ type Prediction struct {
 }
 
 // The factorization's costs beyond its arithmetic, as double-precision flops that would take as long at the peak.
-// They were fitted offline; docs/model.md gives the formula.
+// They were fitted offline; docs/phases.md gives the formula.
 const (
 	kernelEfficiency = 0.88
 	flopsPerMoved    = 2.5 // for each byte of an update that is added to a front

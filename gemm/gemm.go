@@ -43,10 +43,10 @@ func (e *Engine[T]) GEMM(ctx context.Context, c crs.Dense[T], alpha T, a, b Oper
 
 // The cache blocks, after Goto and van de Geijn (2008): three strips of B stay in L1, a block of A in L2,
 // and a panel of B in L3.
-var (
-	maxDepth    = int(tune("KC", 256))
-	leftBytes   = int(tune("LEFT", 192)) << 10
-	maxLeftRows = int(tune("MC", 240))
+const (
+	maxDepth    = 256
+	leftBytes   = 192 << 10
+	maxLeftRows = 240
 	maxColumns  = 2016
 )
 

@@ -1,12 +1,7 @@
 package matrixmarket
 
-import "unsafe"
+import "github.com/tacho-solver/tacho/internal/hugepage"
 
 // allocate is make for an array that is about to be filled. It asks for huge pages under a large one, since the
 // faults of small pages would take as long as the parsing.
-func allocate[T any](n int) []T {
-	s := make([]T, n)
-	var element T
-	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), n*int(unsafe.Sizeof(element))))
-	return s
-}
+func allocate[T any](n int) []T { return hugepage.Advise(make([]T, n)) }

@@ -11,6 +11,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/mindegree"
 	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
 const (
@@ -24,6 +25,8 @@ const (
 	// uncachedVertices is the size from which minimum degree misses the cache so often that dissecting a mesh
 	// into cached leaves is no slower, unless the mesh is a thin strip, with less work than thinStrip.
 	uncachedVertices, thinStrip = 60_000, 100
+	// A graph under quickSize takes a tenth of a second however far it is cut, so a caller who asks for ND gets it thoroughly.
+	quickSize = 1_000_000
 	// A mesh has a mean degree of meshDegree or more, and at most hubShare of its arcs at hubs, which have
 	// hubDegree times the mean. Trees fail the first test, and power-law graphs the second.
 	meshDegree, hubDegree, hubShare = 2.8, 4, 0.08
@@ -96,6 +99,7 @@ func cheaper(first, second *candidate, err error) (*candidate, error) {
 }
 
 func (c *config) minimumDegree(ctx context.Context, g *graph.Graph, rule mindegree.Rule) (*candidate, error) {
+	task.Step(ctx, "minimum degree")
 	order, err := mindegree.Order(ctx, g, nil, rule)
 	if err != nil {
 		return nil, err
@@ -104,7 +108,9 @@ func (c *config) minimumDegree(ctx context.Context, g *graph.Graph, rule mindegr
 }
 
 func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.Dissection {
+	task.Step(ctx, "dissection")
 	opts := dissect.Options{Threads: c.threads, Seed: c.seed, MinBlock: c.minBlockSize, Factorizations: c.factorizations}
+	opts.Thorough = c.method == ND && g.Size() < quickSize
 	if c.treeCut != nil {
 		opts.Levels = max(1, bits.Len32(uint32(g.TotalWeight()))-1-*c.treeCut)
 	}
@@ -116,6 +122,7 @@ func (c *config) finishDissection(ctx context.Context, g *graph.Graph, d *dissec
 	if err != nil {
 		return nil, err
 	}
+	task.Step(ctx, "column counts")
 	e, err := symbolic.Eliminate(ctx, g, order, d.Leaves(), c.threads)
 	return &candidate{e, ND, blocks}, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
 // Order orders the square pattern p as A + A', so p may hold either triangle, both, or an unsymmetric matrix.
@@ -27,6 +28,7 @@ func Order(ctx context.Context, p *crs.Pattern, opts ...Option) (*Ordering, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	task.Step(ctx, "graph")
 	triangle, err := foldPattern(p)
 	if err != nil {
 		return nil, err

@@ -158,7 +158,7 @@ func TestCholWarnsOfATinyPivot(t *testing.T) {
 }
 
 func TestCholShowsMoreWhenAsked(t *testing.T) {
-	tacho(t, "chol", "gallery:poisson2d:3", "--verbose", "--compare-serial").succeeds("block tree", "A | x | b, row 9", "serial factor", "speed-up", "supernodes")
+	tacho(t, "chol", "gallery:poisson2d:3", "--verbose", "--compare-serial").succeeds("block tree", "A | x | b, row 9", "serial factor", "speed-up", "supernodes", "map of entries")
 }
 
 func TestTheEnvironmentForcesAKernelSet(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/report"
 	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/task"
 	"github.com/tacho-solver/tacho/ordering"
 )
 
@@ -116,6 +117,7 @@ const releaseEntries = 4 << 20
 func (j *job[T]) factor(ctx context.Context, first, again func(context.Context) error) error {
 	if err := j.run.Time(ctx, "factor", func(ctx context.Context) error {
 		if j.analysis.NNZ() > releaseEntries {
+			task.Step(ctx, "return memory")
 			debug.FreeOSMemory()
 		}
 		return first(ctx)

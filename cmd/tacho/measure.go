@@ -47,7 +47,7 @@ func (a *app) measureEach(command *cobra.Command, files []string, output string,
 
 	var runs []*report.Run
 	err = batch.eachFile(ctx, files, []string{"rows", "factor entries", "time", "backward error"}, func(file string) ([]string, error) {
-		run := &report.Run{Page: a.reportFile != "", Progress: a.progress(), Result: report.Result{
+		run := &report.Run{Page: a.reportFile != "", Verbose: a.verbose, Progress: a.progress(), Result: report.Result{
 			Schema: report.Schema, Command: command.Name(), Matrix: file, Threads: a.threads, Kernel: kernelName, CPU: perf.CPU()}}
 		runs = append(runs, run)
 		failure := job(ctx, run)

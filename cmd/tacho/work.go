@@ -8,7 +8,7 @@ import (
 	"github.com/tacho-solver/tacho/perf"
 )
 
-// These are the counts of the solver's phases, as docs/model.md gives them. Each is work that no method avoids.
+// These are the counts of the solver's phases, as docs/phases.md gives them. Each is work that no method avoids.
 
 // flopsPerOperation is 4 for a complex type: a complex multiply-add is four real ones.
 func flopsPerOperation[T crs.Scalar]() float64 {

@@ -6,13 +6,11 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/tacho-solver/tacho/internal/hugepage"
 	"github.com/tacho-solver/tacho/internal/scalar"
 )
 
-const (
-	cacheLine = 64
-	hugePage  = 2 << 20
-)
+const cacheLine = 64
 
 // Uninitialized returns n numbers of any value, aligned to a cache line. The garbage collector owns them.
 func Uninitialized[T scalar.Number](n int) []T {
@@ -23,10 +21,7 @@ func Uninitialized[T scalar.Number](n int) []T {
 	b.WriteByte(0)
 	start := unsafe.Pointer(unsafe.StringData(b.String()))
 	start = unsafe.Add(start, cacheLine-uintptr(start)%cacheLine)
-	if skip := int(-uintptr(start) % hugePage); size-skip >= hugePage {
-		adviseHugePages(unsafe.Slice((*byte)(start), size)[skip:][:(size-skip)/hugePage*hugePage])
-	}
-	return unsafe.Slice((*T)(start), n)
+	return hugepage.Advise(unsafe.Slice((*T)(start), n))
 }
 
 // Zeros is [Uninitialized], cleared.

@@ -23,3 +23,13 @@ func Make[T any](n int) []T {
 	advise(unsafe.Slice((*byte)(unsafe.Add(start, skip)), length))
 	return all[skip/size:][: n : length/size]
 }
+
+// Advise asks for the huge pages that lie wholly inside memory, so that none is part wasted.
+func Advise[T any](memory []T) []T {
+	start := unsafe.Pointer(unsafe.SliceData(memory))
+	size, skip := len(memory)*int(unsafe.Sizeof(*new(T))), int(-uintptr(start)%pageBytes)
+	if size >= skip+pageBytes {
+		advise(unsafe.Slice((*byte)(unsafe.Add(start, skip)), (size-skip)/pageBytes*pageBytes))
+	}
+	return memory
+}

@@ -24,7 +24,7 @@ type topPanel struct {
 	ends      []int32 // tile q is the columns from ends[q-1], or 0, to ends[q]
 }
 
-func newTopColumns(l *supernodal.Layout) *topColumns {
+func newTopColumns(l *supernodal.Layout, g grain) *topColumns {
 	c := &topColumns{front: map[int32][]int32{}}
 	for _, u := range l.Units {
 		if u.Top {
@@ -52,19 +52,33 @@ func newTopColumns(l *supernodal.Layout) *topColumns {
 		panels := l.PanelsOf(s)
 		for i := len(panels) - 1; i >= 0; i-- {
 			p := &panels[i]
-			c.panels = append(c.panels, topPanel{p, s, front[p.First-l.First[s]:], tileEnds(p.K, p.M)})
+			c.panels = append(c.panels, topPanel{p, s, front[p.First-l.First[s]:], tileEnds(p.K, p.M, g.tileColumns)})
 		}
 	}
 	slices.Reverse(c.panels)
 	return c
 }
 
-// tileColumns makes a tile of a full panel about the size of L2, and a panel's update of it about a millisecond.
-const tileColumns = 384
+// A grain says how finely the top is cut into tasks. It changes no sum's order, so it may follow the threads.
+type grain struct {
+	// tileColumns is the width of a tile. A wide one reuses its sources' rows for longer.
+	tileColumns int32
+	// taskCycles is the work at which a tile's run of updates is cut. A long run keeps the tile in cache, and a short one
+	// can start before the last source is ready.
+	taskCycles float64
+}
+
+// grainFor trades a few per cent of the kernels' speed for a shorter critical path, once the threads can use that.
+func grainFor(threads int) grain {
+	if threads <= 4 {
+		return grain{384, 6e6}
+	}
+	return grain{192, 2e6}
+}
 
 // tileEnds cuts a panel into tiles. The triangle of a wide one is a tile of its own, being on the critical path.
-func tileEnds(k, m int32) []int32 {
-	if k+m <= tileColumns*3/2 {
+func tileEnds(k, m, tileColumns int32) []int32 {
+	if m == 0 || k+m <= tileColumns*3/2 {
 		return []int32{k + m}
 	}
 	ends := []int32{k}

@@ -160,7 +160,7 @@ func (l Load) Buffers() int { return l.collected + l.outbox.size() + l.inbox.siz
 
 // Loads returns the load of each rank. The mapping's tree must be complete.
 func Loads(m *supernodal.Mapping) []Load {
-	return sumLoads(m, findPartials(m, newTopColumns(m.Layout)))
+	return sumLoads(m, findPartials(m, newTopColumns(m.Layout, grainFor(1))))
 }
 
 func sumLoads(m *supernodal.Mapping, partials [][]partial) []Load {

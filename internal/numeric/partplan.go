@@ -97,7 +97,7 @@ func (p *partPlanner) place(target int32, q *partial, offset int) *topPanel {
 	shape.First, shape.Block = whole.First, int32(len(p.BlockSizes)+len(p.plan.offsets))
 	p.plan.offsets = append(p.plan.offsets, offset)
 	panel := *whole
-	panel.Panel, panel.ends = shape, tileEnds(shape.K, shape.M)
+	panel.Panel, panel.ends = shape, tileEnds(shape.K, shape.M, p.tileColumns)
 	if shape.K < whole.K || shape.M < whole.M {
 		panel.columns = slices.Concat(whole.columns[q.first-whole.columns[0]:][:q.k], q.later)
 	}
@@ -215,7 +215,7 @@ func (p *partPlanner) addUpdates(target int32, sum *topPanel, tile, last int32) 
 			p.updates, before = append(p.updates, *c), append(before, p.complete[c.source])
 			run.from.hi++
 		}
-		if run.from.len() > 0 && (cycles > taskCycles || i >= len(sources)-2) {
+		if run.from.len() > 0 && (cycles > p.taskCycles || i >= len(sources)-2) {
 			before[0] = last
 			last = p.addExtra(run, partStep{target: sum}, cycles, before...)
 			run.from.lo, before, cycles = run.from.hi, before[:1], 0

@@ -58,9 +58,6 @@ type contribution struct {
 const (
 	// cyclesPerThread repay the waking of a thread.
 	cyclesPerThread = 1.5e6
-	// taskCycles is the work, about two milliseconds, at which a tile's run of updates is cut. Longer runs keep the tile
-	// in cache; shorter ones can start before the last source is ready.
-	taskCycles = 6e6
 	// flopsPerCycle and cyclesPerEntry turn arithmetic and memory traffic into costs.
 	flopsPerCycle, cyclesPerEntry = 14, 2
 )
@@ -68,6 +65,7 @@ const (
 // A planner builds a plan unit by unit. Tasks are numbered in that order, which is left-looking.
 type planner struct {
 	*Plan
+	grain
 	ring     ring
 	loaded   []int32          // the last task so far that loads or pushes to each panel
 	complete []int32          // the task that completes each panel
@@ -96,8 +94,8 @@ func NewPlan(l *supernodal.Layout, threads int) *Plan {
 
 // newPlanner starts a plan for the units of l, which are all or some of those of whole.
 func newPlanner(l, whole *supernodal.Layout, threads int) planner {
-	p := planner{Plan: newSizedPlan(l, threads)}
-	p.top, p.ring = newTopColumns(whole), ring{size: p.ringSize}
+	p := planner{Plan: newSizedPlan(l, threads), grain: grainFor(threads)}
+	p.top, p.ring = newTopColumns(whole, p.grain), ring{size: p.ringSize}
 	panels := len(p.top.panels)
 	p.loaded, p.complete = slices.Repeat([]int32{task.None}, panels), make([]int32, panels)
 	p.ready, p.incoming = make([]float64, panels), make([][]contribution, panels)
@@ -247,7 +245,7 @@ func (p *planner) addTile(target, q int32, sources []contribution, triangle int3
 			continue
 		}
 		// The last source is on the critical path, so nothing else waits for it.
-		if cycles > taskCycles || i == len(sources)-1 && cycles > taskCycles/16 {
+		if cycles > p.taskCycles || i == len(sources)-1 && cycles > p.taskCycles/16 {
 			endRun()
 		}
 		entries := float64(c.rows.len() * count)

@@ -24,6 +24,9 @@ func (s System[T]) row(i int) (ownLo, ownHi, mirroredLo, mirroredHi int) {
 	if s.Triangle == 0 {
 		return lo, hi, hi, hi
 	}
+	if s.Triangle == crs.Upper && lo < hi && columns[lo] == i {
+		return lo, lo + 1, lo + 1, hi
+	}
 	before, found := slices.BinarySearch(columns[lo:hi], i)
 	diagonal, after := lo+before, lo+before
 	if found {

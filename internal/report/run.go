@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/pprof"
+	"slices"
 	"time"
 
 	"github.com/tacho-solver/tacho/internal/task"
@@ -16,6 +17,8 @@ type Run struct {
 
 	// Page says that an HTML report will be written, so that time lines and patterns are worth keeping.
 	Page bool
+	// Verbose says that the steps of each phase will be shown.
+	Verbose bool
 	// Progress, if not nil, shows the running phase.
 	Progress *Progress
 	// Comment is the matrix file's, for the page.
@@ -68,7 +71,7 @@ func (r *Run) Add(name string, seconds float64) {
 
 func (r *Run) observe(ctx context.Context, name string, body func(context.Context) error) (seconds float64, line *timeline, err error) {
 	observer := &task.Observer{KeepSpans: r.Page}
-	if r.Page || r.Progress != nil {
+	if r.Page || r.Verbose || r.Progress != nil {
 		ctx = task.Observe(ctx, observer)
 	}
 	defer r.Progress.Show(name, observer.Progress)()
@@ -79,10 +82,28 @@ func (r *Run) observe(ctx context.Context, name string, body func(context.Contex
 		err = body(ctx)
 		elapsed = max(time.Since(start), time.Nanosecond) // a coarse clock must not make an efficiency infinite
 	})
+	if r.Verbose && err == nil {
+		r.phase(name).addSteps(observer.Marks(), start.Add(elapsed))
+	}
 	if r.Aside != nil {
 		elapsed = max(elapsed-r.Aside(name), time.Nanosecond)
 	}
 	return elapsed.Seconds(), newTimeline(observer.Take(), start, elapsed), err
+}
+
+// addSteps records the steps of one run of a phase. Of a step that is repeated, the best time stays.
+func (p *Phase) addSteps(marks []task.Mark, end time.Time) {
+	for i, mark := range marks {
+		step := Step{mark.Name, end.Sub(mark.Start).Seconds()}
+		if i+1 < len(marks) {
+			step.Seconds = marks[i+1].Start.Sub(mark.Start).Seconds()
+		}
+		if k := slices.IndexFunc(p.Steps, func(s Step) bool { return s.Name == step.Name }); k >= 0 {
+			p.Steps[k].Seconds = min(p.Steps[k].Seconds, step.Seconds)
+		} else {
+			p.Steps = append(p.Steps, step)
+		}
+	}
 }
 
 func (r *Run) phase(name string) *Phase {

@@ -144,8 +144,15 @@ func (s *Store[T]) Reciprocals() []T {
 	diagonal := make([]T, len(s.Perm))
 	for i := range s.Panels {
 		p := &s.Panels[i]
-		for j := range int(p.K) {
-			diagonal[int(p.First)+j] = *s.At(p, j, j)
+		triangle, _ := s.Parts(p)
+		for j := 0; j < triangle.K; j += s.Lanes {
+			tile, width := triangle.Data[j*(j+s.Lanes)/2:], s.Lanes
+			if j+s.Lanes > triangle.K {
+				width = triangle.Tail
+			}
+			for c := range min(s.Lanes, triangle.K-j) {
+				diagonal[int(p.First)+j+c] = tile[(j+c)*width+c]
+			}
 		}
 	}
 	return diagonal

@@ -6,10 +6,10 @@ import "github.com/tacho-solver/tacho/internal/hugepage"
 // joint front stores cost less than the front and the extend-add that it saves. Any child may join, not only the last.
 //
 // Costs are in cycles, fitted offline. They never come from the machine model: the bits would depend on a timing.
-var (
-	frontCost  = tune("FRONT", 1400.0) // the fixed work of one front, in a factorization and a solve
-	extendCost = tune("EXTEND", 0.3)   // for each entry of the square of an update
-	zeroCost   = tune("ZERO", 8.0)     // a stored zero is first touched, written, and read twice by a solve
+const (
+	frontCost  = 1400.0 // the fixed work of one front, in a factorization and a solve
+	extendCost = 0.3    // for each entry of the square of an update
+	zeroCost   = 8.0    // a stored zero is first touched, written, and read twice by a solve
 	flopCost   = 0.08
 )
 

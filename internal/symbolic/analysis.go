@@ -5,6 +5,7 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/memlimit"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
 // Analysis is the content of a cholesky.Analysis, which converts to it: the back ends reach the tree through it,
@@ -23,6 +24,7 @@ func Analyze(ctx context.Context, p *crs.Pattern, triangle crs.Triangle, e *Elim
 	if int64(p.NNZ()) > MaxEntries {
 		return nil, &crs.LimitError{What: "the matrix", Needed: int64(p.NNZ()), Available: MaxEntries, Unit: "entries"}
 	}
+	task.Step(ctx, "supernodes")
 	t := Outline(e)
 	for s := range int32(t.Len()) {
 		if k, m := t.Size(s); k+m > MaxFront {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/hugepage"
+	"github.com/tacho-solver/tacho/internal/task"
 )
 
 // A Tree is the assembly tree: the supernodes in postorder, and how each one's front lies in its parent's.
@@ -113,10 +114,13 @@ func Outline(e *Elimination) *Tree {
 // where the structure needs them.
 func (t *Tree) Complete(ctx context.Context, p *crs.Pattern, triangle crs.Triangle, threads int) (*Entries, error) {
 	source := newEntrySource(p, triangle, threads)
+	task.Step(ctx, "order within supernodes")
 	t.orderPivots(source)
 	t.Rel = hugepage.Make[int32](t.RelStart[t.Len()])
 	for {
+		task.Step(ctx, "map of entries")
 		entries := source.bucket(t.Perm)
+		task.Step(ctx, "fronts")
 		// The counts are those of A + A', so the upper triangle falls short of them only if the pattern is unsymmetric.
 		if filled, err := t.fillFronts(ctx, entries, source.threads); filled || err != nil || source.orphans {
 			return entries, err

@@ -19,13 +19,11 @@ const (
 	minBatchCycles = 1e6
 	// minStack entries of updates fit in L2, so nothing is gained by holding fewer.
 	minStack = 64 << 10
-)
 
-var (
 	// batchShare of the work, at most, goes to a batch: enough batches for 64 workers.
-	batchShare = 1 / tune("BATCH", 256)
+	batchShare = 1.0 / 512
 	// stackShare of the factor's size bounds the updates that a worker holds, and those that a batch hands on.
-	stackShare = 1 / tune("STACK", 128)
+	stackShare = 1.0 / 128
 )
 
 // FrontCycles estimates the time of a front, in cycles of a core that does 16 operations in each.

@@ -14,12 +14,35 @@ type Observer struct {
 	mu          sync.Mutex
 	done, total float64
 	spans       []Span
+	marks       []Mark
 }
 
 // A Span is the time that one worker spent on one task.
 type Span struct {
 	Worker     int
 	Start, End time.Time
+}
+
+// A Mark is the start of a named step, which lasts until the next.
+type Mark struct {
+	Name  string
+	Start time.Time
+}
+
+// Step tells the observer of ctx, if there is one, that a step starts.
+func Step(ctx context.Context, name string) {
+	if o := Observing(ctx); o != nil {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.marks = append(o.marks, Mark{name, time.Now()})
+	}
+}
+
+// Marks returns the steps so far.
+func (o *Observer) Marks() []Mark {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.marks
 }
 
 type observerKey struct{}
