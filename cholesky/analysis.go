@@ -31,6 +31,9 @@ func (c *config) analyze(ctx context.Context, p *crs.Pattern) (*Analysis, error)
 }
 
 func (c *config) checkShape(p *crs.Pattern) error {
+	if p == nil {
+		return nilMatrixError()
+	}
 	if rows, cols := p.Dims(); rows != cols {
 		return &crs.NotSquareError{Rows: rows, Cols: cols}
 	}
@@ -81,6 +84,9 @@ func (a *Analysis) Check(p *crs.Pattern) error { return checkPattern(p, a.inner(
 func checkPattern(p, analyzed *crs.Pattern) error {
 	if p.Equal(analyzed) {
 		return nil
+	}
+	if p == nil {
+		return nilMatrixError()
 	}
 	n, _ := analyzed.Dims()
 	if rows, cols := p.Dims(); rows != n || cols != n {

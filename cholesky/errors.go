@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/refine"
 )
 
@@ -19,6 +20,8 @@ func (e *NotPositiveDefiniteError) Error() string {
 	return fmt.Sprintf("the matrix is not positive definite: the pivot of row %d is %.6g", e.Row+1, e.Pivot)
 }
 
+func nilMatrixError() error { return &crs.ShapeError{Reason: "the matrix is nil"} }
+
 // A PatternError reports a matrix whose pattern is not the one that was analyzed.
 type PatternError struct {
 	// Row is the first row that differs, or -1 if the sizes do.
@@ -27,9 +30,9 @@ type PatternError struct {
 
 func (e *PatternError) Error() string {
 	if e.Row < 0 {
-		return "the matrix has not the size of the one that was analyzed"
+		return "the matrix differs in size from the one that was analyzed"
 	}
-	return fmt.Sprintf("the matrix has not the pattern that was analyzed: row %d differs", e.Row+1)
+	return fmt.Sprintf("the matrix does not have the pattern that was analyzed: row %d differs", e.Row+1)
 }
 
 var (

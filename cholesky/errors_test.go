@@ -63,18 +63,18 @@ func TestUnfitMatricesAreRefusedByCause(t *testing.T) {
 		return err
 	}
 	a := grid(6, 7)
-	as[*crs.NotSquareError](t, factorize(must(crs.FromTriplets(2, 3, []int{0}, []int{0}, []float64{1}))))
-	as[*crs.NotSymmetricError](t, factorize(with(a, 3, 4, 9)))
-	as[*crs.NotSymmetricError](t, factorize(a.Triangle(crs.Lower, 0)))
-	as[*crs.ShapeError](t, factorize(a, cholesky.WithTriangle(9)))
+	_ = as[*crs.NotSquareError](t, factorize(must(crs.FromTriplets(2, 3, []int{0}, []int{0}, []float64{1}))))
+	_ = as[*crs.NotSymmetricError](t, factorize(with(a, 3, 4, 9)))
+	_ = as[*crs.NotSymmetricError](t, factorize(a.Triangle(crs.Lower, 0)))
+	_ = as[*crs.ShapeError](t, factorize(a, cholesky.WithTriangle(9)))
 	for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
 		for _, j := range []int{3, 4} {
 			if e := as[*crs.NotFiniteError](t, factorize(with(a, 3, j, bad), cholesky.WithTriangle(crs.Upper))); e.Row != 3 || e.Col != j {
 				t.Errorf("%v at (3, %d): %v", bad, j, e)
 			}
 		}
-		as[*crs.NotFiniteError](t, factorize(with(with(a, 3, 4, bad), 4, 3, bad)))
-		as[*crs.NotFiniteError](t, factorize(with(a, 4, 3, bad)))
+		_ = as[*crs.NotFiniteError](t, factorize(with(with(a, 3, 4, bad), 4, 3, bad)))
+		_ = as[*crs.NotFiniteError](t, factorize(with(a, 4, 3, bad)))
 	}
 	emptyRow := must(crs.FromTriplets(3, 3, []int{0, 2}, []int{0, 2}, []float64{1, 1}))
 	if err := factorize(emptyRow); as[*cholesky.NotPositiveDefiniteError](t, err).Row != 1 || !strings.Contains(err.Error(), "row 2") {
@@ -82,7 +82,7 @@ func TestUnfitMatricesAreRefusedByCause(t *testing.T) {
 	}
 	complexDiagonal := with(crs.Convert[complex128](a), 5, 5, 9+1i)
 	_, err := cholesky.Factorize(t.Context(), complexDiagonal, cholesky.WithTriangle(crs.Upper))
-	as[*crs.NotSymmetricError](t, err)
+	_ = as[*crs.NotSymmetricError](t, err)
 }
 
 func TestTheMemoryLimitIsThePredictedMemory(t *testing.T) {
@@ -113,7 +113,7 @@ func TestAnotherPatternIsRefusedAndTheFactorRecovers(t *testing.T) {
 	if err := f.Refactorize(t.Context(), grid(4)); as[*cholesky.PatternError](t, err).Row != -1 || !strings.Contains(err.Error(), "size") {
 		t.Errorf("got %v", err)
 	}
-	as[*cholesky.NotPositiveDefiniteError](t, f.Refactorize(t.Context(), with(pairs(0, 1), 2, 2, 0)))
+	_ = as[*cholesky.NotPositiveDefiniteError](t, f.Refactorize(t.Context(), with(pairs(0, 1), 2, 2, 0)))
 	_, logDetErr := f.LogDet()
 	_, pivotErr := f.SmallestPivot()
 	_, refineErr := f.Refine(t.Context(), crs.NewDense[float64](3, 1), crs.NewDense[float64](3, 1), 1)
@@ -178,9 +178,9 @@ func TestCancellationAtAnyPointIsReportedAndRecovered(t *testing.T) {
 func TestBadRightHandSidesAreReported(t *testing.T) {
 	a := grid(30, 30)
 	f := must(cholesky.Factorize(t.Context(), a))
-	as[*crs.ShapeError](t, f.Solve(make([]float64, 900), make([]float64, 899)))
-	as[*crs.ShapeError](t, f.Solve(make([]float64, 901), make([]float64, 900)))
-	as[*crs.ShapeError](t, f.SolveMany(t.Context(), crs.NewDense[float64](900, 2), crs.Dense[float64]{Rows: 900, Cols: 2, Stride: 2}))
+	_ = as[*crs.ShapeError](t, f.Solve(make([]float64, 900), make([]float64, 899)))
+	_ = as[*crs.ShapeError](t, f.Solve(make([]float64, 901), make([]float64, 900)))
+	_ = as[*crs.ShapeError](t, f.SolveMany(t.Context(), crs.NewDense[float64](900, 2), crs.Dense[float64]{Rows: 900, Cols: 2, Stride: 2}))
 	for row := 0; row < 900; row += 37 {
 		for _, columns := range []int{1, 5} {
 			b := crs.NewDense[float64](900, columns)
@@ -275,7 +275,7 @@ func TestRefinementRepairsASpoiledSolution(t *testing.T) {
 		t.Errorf("a NaN measures %+v", r)
 	}
 	_, err := f.Refine(t.Context(), b, b, 1)
-	as[*crs.ShapeError](t, err)
+	_ = as[*crs.ShapeError](t, err)
 }
 
 func TestATinyPivotIsNamed(t *testing.T) {

@@ -17,6 +17,9 @@ type Solver[T crs.Scalar] interface {
 
 // SolveTo sets dst = inv(A) b for gonum matrices. An empty dst is resized, and a [*mat.Dense] passes without a copy.
 func SolveTo(f Solver[float64], dst *mat.Dense, b mat.Matrix) error {
+	if dst == nil || b == nil {
+		return nilMatrixError()
+	}
 	rows, cols := b.Dims()
 	if rows == 0 || cols == 0 {
 		return &crs.ShapeError{Reason: fmt.Sprintf("the right-hand side is %d x %d", rows, cols)}
@@ -33,6 +36,9 @@ func SolveTo(f Solver[float64], dst *mat.Dense, b mat.Matrix) error {
 
 // SolveVecTo is [SolveTo] for vectors.
 func SolveVecTo(f Solver[float64], dst *mat.VecDense, b mat.Vector) error {
+	if dst == nil || b == nil {
+		return nilMatrixError()
+	}
 	if b.Len() == 0 {
 		return &crs.ShapeError{Reason: "the right-hand side is empty"}
 	}

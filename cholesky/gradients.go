@@ -27,6 +27,8 @@ type Convergence struct {
 	// History holds the residual at the start and after each iteration, as the method's recurrence gives it.
 	// The last entry is Residual.
 	History []float64
+
+	_ struct{}
 }
 
 // A NotConvergedError reports conjugate gradients that ended over their tolerance.

@@ -133,6 +133,9 @@ func (z *SelectedInverse[T]) On(p *crs.Pattern) (m *crs.Matrix[T], err error) {
 	if z.err != nil {
 		return nil, z.err
 	}
+	if p == nil {
+		return nil, nilMatrixError()
+	}
 	start, columns := p.Arrays()
 	values := make([]T, len(columns))
 	for i, end := range start[1:] {

@@ -41,6 +41,9 @@ func FactorizeLDL[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], opts ...O
 	if err != nil {
 		return nil, err
 	}
+	if a.Pattern() == nil {
+		return nil, nilMatrixError()
+	}
 	rows, _ := a.Dims()
 	options, err := c.indefiniteOptions(rows)
 	if err != nil {
@@ -173,6 +176,8 @@ type Pivoting struct {
 	Replaced int
 	// Stored counts the entries of U, with the zeros that supernodes store.
 	Stored int64
+
+	_ struct{}
 }
 
 // indefiniteSummary is all that the pivots tell.

@@ -32,7 +32,7 @@ func FactorizeMixedLDL[T float64 | complex128](ctx context.Context, a *crs.Matri
 
 func indefiniteMethod[T mixed.Double](single, double []Option) mixed.Method[T, indefiniteFacts] {
 	return mixed.Method[T, indefiniteFacts]{Real: buildIndefinite[float32](single), Complex: buildIndefinite[complex64](single),
-		Double: buildIndefinite[T](double), Doubt: doubtIndefinite}
+		Double: buildIndefinite[T](double), Doubt: doubtIndefinite, Suspect: suspectIndefinite}
 }
 
 func buildIndefinite[S crs.Scalar](opts []Option) mixed.Build[S, indefiniteFacts] {
@@ -51,6 +51,13 @@ func doubtIndefinite(f indefiniteFacts) string {
 		return fmt.Sprintf("the pivot of row %d is lost to rounding in single precision", s.least.Row+1)
 	}
 	return ""
+}
+
+func suspectIndefinite(f indefiniteFacts) int {
+	if s, _ := f.summary(); s.least.Tiny {
+		return s.least.Row
+	}
+	return -1
 }
 
 func (m *MixedLDL[T]) summary() (indefiniteSummary, error) {

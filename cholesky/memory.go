@@ -12,6 +12,9 @@ import (
 // Memory returns the bytes that [Factorize] allocates on this analysis: the factor, its plans and its workspaces.
 // It is the figure that [WithMaxMemory] limits.
 func Memory[T crs.Scalar](a *Analysis, opts ...Option) (int64, error) {
+	if a == nil {
+		return 0, &crs.ShapeError{Reason: "the analysis is nil"}
+	}
 	kernels, err := kernel.For[T]()
 	if err != nil {
 		return 0, err

@@ -107,7 +107,7 @@ func TestMixedPrecisionFallsBackAndSaysWhy(t *testing.T) {
 
 // The last pivot of a graph's Laplacian is noise, which in single precision is often too large to be seen as such.
 func TestMixedPrecisionNeverKeepsTheSingleFactorOfASingularMatrix(t *testing.T) {
-	probed := 0
+	probed, probedLDL := 0, 0
 	for side := 30; side < 50; side++ {
 		a := definiteGrid[float64](side, side)
 		start, columns := a.Pattern().Arrays()
@@ -125,8 +125,13 @@ func TestMixedPrecisionNeverKeepsTheSingleFactorOfASingularMatrix(t *testing.T) 
 		} else if err == nil && strings.Contains(m.Fallback(), "stalled on row") {
 			probed++
 		}
+		if m, err := cholesky.FactorizeMixedLDL(t.Context(), a); err == nil && m.Fallback() == "" {
+			t.Errorf("side %d: the single LDL factor was kept", side)
+		} else if err == nil && strings.Contains(m.Fallback(), "stalled on row") {
+			probedLDL++
+		}
 	}
-	if probed == 0 {
+	if probed == 0 || probedLDL == 0 {
 		t.Error("no matrix needed the solve for its suspect row")
 	}
 }

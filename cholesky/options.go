@@ -25,7 +25,9 @@ type config struct {
 func configure(opts []Option) *config {
 	c := new(config)
 	for _, option := range opts {
-		option(c)
+		if option != nil {
+			option(c)
+		}
 	}
 	c.threads = task.Threads(c.threads)
 	return c

@@ -27,6 +27,9 @@ const (
 // Predict counts the cost of factoring a matrix of type T on this analysis, before any number is touched.
 func Predict[T crs.Scalar](a *Analysis, opts ...Option) (Prediction, error) {
 	bytes, err := Memory[T](a, opts...)
+	if err != nil {
+		return Prediction{}, err
+	}
 	tree, size := a.inner().Tree(), float64(scalar.Size[T]())
 	p := Prediction{Bytes: bytes, fronts: float64(tree.Len()), single: scalar.IsSingle[T]()}
 	for s := range int32(tree.Len()) {
@@ -38,7 +41,7 @@ func Predict[T crs.Scalar](a *Analysis, opts ...Option) (Prediction, error) {
 	if scalar.IsComplex[T]() {
 		p.flops *= 4
 	}
-	return p, err
+	return p, nil
 }
 
 // Seconds returns the time of a refactorization on the machine, and the threads, of a model.

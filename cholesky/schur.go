@@ -49,6 +49,9 @@ func (e *SetError) Error() string {
 // FactorizeSchur eliminates every row of a Hermitian matrix but the given ones. It has the options and errors of
 // [Factorize], and [*SetError]. Of an ordering or an analysis it takes the order of the other rows.
 func FactorizeSchur[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], rows []int, opts ...Option) (*Schur[T], error) {
+	if a.Pattern() == nil {
+		return nil, nilMatrixError()
+	}
 	n, _ := a.Dims()
 	entryOf := make(map[int]int, len(rows))
 	for entry, row := range rows {

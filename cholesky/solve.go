@@ -59,6 +59,8 @@ type Refinement struct {
 	Steps int
 	// BackwardError is the maximum over the columns of |b - Ax| / (|A| |x| + |b|), in the infinity norm.
 	BackwardError float64
+
+	_ struct{}
 }
 
 // Refine measures a solution X of A X = B, and improves it by at most maxSteps of iterative refinement: while the

@@ -12,22 +12,22 @@ func (f *Factor[T]) Triangular() *trisolve.Supernodal[T] {
 	return (*trisolve.Supernodal[T])(supernodal.NewSweeper(f.sweep))
 }
 
-// U returns a copy of U in P A P' = U'U, and P as [Factor.Permutation] does. The pattern depends on the analysis alone:
+// U returns a copy of U in P A P' = U'U, where P is [Factor.Permutation]. The pattern depends on the analysis alone:
 // it includes the zeros that supernodes store, and so is somewhat larger than [Analysis.NNZ].
-func (f *Factor[T]) U() (u *crs.Matrix[T], perm []int, err error) {
+func (f *Factor[T]) U() (u *crs.Matrix[T], err error) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	if f.system.Matrix == nil {
-		return nil, nil, ErrNotFactored
+		return nil, ErrNotFactored
 	}
 	if u, err = compressedRows(f.solver.Store, f.solver.Columns(), 1, (*supernodal.Store[T]).Rows); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	start, _ := u.Pattern().Arrays()
 	for _, p := range start[:len(start)-1] {
 		u.Values()[p] = 1 / u.Values()[p]
 	}
-	return u, f.Permutation(), nil
+	return u, nil
 }
 
 // compressedRows copies a store to a matrix, if there is memory for the given number of such.

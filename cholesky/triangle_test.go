@@ -88,12 +88,12 @@ func trianglesAgree[T crs.Scalar](t *testing.T) {
 	for _, s := range shapes(false) {
 		a := testmatrix.Definite[T](seeded(1), s.n, s.edges)
 		f := must(cholesky.Factorize(t.Context(), a))
-		u, perm, err := f.U()
+		u, err := f.U()
 		if err != nil || u.Triangle(crs.Upper, 0).NNZ() != u.NNZ() {
 			t.Fatalf("%s: %v, or U is not upper triangular", s.name, err)
 		}
 		back := make([]int, s.n)
-		for k, i := range perm {
+		for k, i := range f.Permutation() {
 			back[i] = k
 		}
 		g := must(u.Permute(back))

@@ -37,8 +37,13 @@ func FromPattern[T Scalar](p *Pattern, values []T) (*Matrix[T], error) {
 // WithValues returns a matrix that shares the pattern of a, and keeps the given values.
 func (a *Matrix[T]) WithValues(values []T) (*Matrix[T], error) { return FromPattern(a.pattern, values) }
 
-// Pattern returns the positions that a stores.
-func (a *Matrix[T]) Pattern() *Pattern { return a.pattern }
+// Pattern returns the positions that a stores, or nil for a nil matrix.
+func (a *Matrix[T]) Pattern() *Pattern {
+	if a == nil {
+		return nil
+	}
+	return a.pattern
+}
 
 // Values returns the matrix's own storage, in the order of [Pattern.Arrays].
 // The caller may overwrite it while nothing else uses a, such as before a refactorization.

@@ -42,7 +42,9 @@ func WithTile(edge int) Option { return func(c *config) { c.tile = edge } }
 func New[T crs.Scalar](opts ...Option) (*Engine[T], error) {
 	e := new(Engine[T])
 	for _, option := range opts {
-		option(&e.config)
+		if option != nil {
+			option(&e.config)
+		}
 	}
 	if e.tile < 0 {
 		return nil, fmt.Errorf("gemm: the tile edge is %d, and must not be negative", e.tile)

@@ -53,6 +53,8 @@ type Header struct {
 	Entries int
 	// Comment is the first MiB of the comment lines before the size, without their '%', or a Harwell-Boeing title.
 	Comment string
+
+	_ struct{}
 }
 
 const expectedBanner = `expected a banner such as "%%MatrixMarket matrix coordinate real general", or a Harwell-Boeing header`

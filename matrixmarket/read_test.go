@@ -233,7 +233,7 @@ func TestManyChunksGiveTheSameEntriesAndErrorOnAnyThreads(t *testing.T) {
 func TestCancellationAndReadFailuresAreNotFaultsOfTheFile(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	r, err := NewReader(strings.NewReader(clean), WithContext(ctx))
-	if want := (Header{Coordinate, Real, Symmetric, 2, 2, 3, " note"}); err != nil || r.Header() != want {
+	if want := (Header{Format: Coordinate, Field: Real, Symmetry: Symmetric, Rows: 2, Cols: 2, Entries: 3, Comment: " note"}); err != nil || r.Header() != want {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	cancel()

@@ -20,7 +20,7 @@ type Options struct {
 	// Full also measures sizes over 256 MB, as far as the memory allows, and takes some seconds.
 	Full bool
 
-	_ struct{}
+	_ [0]func()
 }
 
 const (

@@ -37,6 +37,9 @@ func (e *SingularError) Error() string {
 // It gives a [*crs.NotSquareError], a [*crs.NotFiniteError], a [*SingularError], or a [*crs.ShapeError] for a nonzero
 // outside the triangle. [crs.Matrix.Triangle] takes one triangle of a matrix that has both.
 func NewCompressed[T crs.Scalar](t *crs.Matrix[T], triangle crs.Triangle, opts ...Option) (*Compressed[T], error) {
+	if t.Pattern() == nil {
+		return nil, &crs.ShapeError{Reason: "the matrix is nil"}
+	}
 	c := configure(opts)
 	if err := checkTriangular(t, triangle); err != nil {
 		return nil, err

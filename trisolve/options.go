@@ -21,7 +21,9 @@ type config struct {
 func configure(opts []Option) *config {
 	c := new(config)
 	for _, option := range opts {
-		option(c)
+		if option != nil {
+			option(c)
+		}
 	}
 	if c.threads = task.Threads(c.threads); c.width <= 0 {
 		c.width = sparseblock.DefaultWidth

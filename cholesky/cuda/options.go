@@ -16,7 +16,9 @@ type config struct {
 func configure(opts []Option) config {
 	c := config{refinementSteps: mixed.DefaultSteps}
 	for _, option := range opts {
-		option(&c)
+		if option != nil {
+			option(&c)
+		}
 	}
 	c.threads = task.Threads(c.threads)
 	return c

@@ -116,7 +116,7 @@ func TestThePictureOfTheFactorHoldsAllItsEntries(t *testing.T) {
 			drawn[[2]int{rowLo + k/(colHi-colLo), colLo + k%(colHi-colLo)}]++
 		}
 	}, (*symbolic.Analysis)(f.Analysis()).Tree())
-	u, _, err := f.U()
+	u, err := f.U()
 	if err != nil {
 		t.Fatal(err)
 	}
