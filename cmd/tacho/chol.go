@@ -35,12 +35,7 @@ func newCholCommand(a *app) *cobra.Command {
 			if err := flags.check(files); err != nil {
 				return err
 			}
-			return a.measureEach(command, files, flags.output, func(ctx context.Context, run *report.Run) error {
-				in, err := a.openInputs(ctx, run, flags.rhsFile)
-				if err != nil {
-					return err
-				}
-				defer in.close()
+			return a.measureInputs(command, files, flags.rhsFile, flags.output, func(ctx context.Context, run *report.Run, in inputs) error {
 				return inPrecision(flags.precision, in, chol[float64], chol[complex128], chol[float32], chol[complex64])(ctx, a, run, flags, in)
 			})
 		},
@@ -76,11 +71,8 @@ func cholOnCPU[T crs.Scalar](ctx context.Context, j *job[T]) error {
 	if j.flags.precision == mixedPrecision {
 		return cholMixed(ctx, j)
 	}
-	var f *cholesky.Factor[T]
-	if err := j.factor(ctx, func(ctx context.Context) (err error) {
-		f, err = cholesky.Factorize(ctx, j.matrix, j.options()...)
-		return err
-	}, func(ctx context.Context) error { return f.Refactorize(ctx, j.matrix) }); err != nil {
+	f, err := j.factorDefinite(ctx)
+	if err != nil {
 		return err
 	}
 	if err := j.solve(ctx, f); err != nil {
@@ -94,6 +86,15 @@ func cholOnCPU[T crs.Scalar](ctx context.Context, j *job[T]) error {
 		return compareSerial(ctx, j)
 	}
 	return nil
+}
+
+// factorDefinite runs the factor and refactor phases of a Cholesky factorization.
+func (j *job[T]) factorDefinite(ctx context.Context, more ...cholesky.Option) (f *cholesky.Factor[T], err error) {
+	err = j.factor(ctx, func(ctx context.Context) (err error) {
+		f, err = cholesky.Factorize(ctx, j.matrix, append(j.options(), more...)...)
+		return err
+	}, func(ctx context.Context) error { return f.Refactorize(ctx, j.matrix) })
+	return f, err
 }
 
 // A definiteFactor tells what its pivots say.
@@ -120,11 +121,8 @@ func (j *job[T]) inspect(f definiteFactor) error {
 // compareSerial repeats the job's factorizations and solves on one thread.
 func compareSerial[T crs.Scalar](ctx context.Context, j *job[T]) error {
 	serial := j.serialCopy()
-	var f *cholesky.Factor[T]
-	if err := serial.factor(ctx, func(ctx context.Context) (err error) {
-		f, err = cholesky.Factorize(ctx, j.matrix, append(j.options(), cholesky.WithThreads(1))...)
-		return err
-	}, func(ctx context.Context) error { return f.Refactorize(ctx, j.matrix) }); err != nil {
+	f, err := serial.factorDefinite(ctx, cholesky.WithThreads(1))
+	if err != nil {
 		return err
 	}
 	if err := serial.solve(ctx, f); err != nil {

@@ -37,12 +37,7 @@ func newIcholCommand(a *app) *cobra.Command {
 			case flags.maxIterations < 0:
 				return usageErrorf("--max-iterations is %d; expected 0 or more", flags.maxIterations)
 			}
-			return a.measureEach(command, files, flags.output, func(ctx context.Context, run *report.Run) error {
-				in, err := a.openInputs(ctx, run, flags.rhsFile)
-				if err != nil {
-					return err
-				}
-				defer in.close()
+			return a.measureInputs(command, files, flags.rhsFile, flags.output, func(ctx context.Context, run *report.Run, in inputs) error {
 				if in.isComplex() {
 					return ichol[complex128](ctx, a, run, flags, in)
 				}

@@ -28,18 +28,13 @@ func (a *app) addInstruments(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.modelFile, "model", "", "take bounds and predictions from the machine model in `FILE`")
 	flags.StringVar(&a.profileFile, "cpuprofile", "", "write a CPU profile to `FILE`, its samples labelled by phase")
-	var wrap func(*cobra.Command)
-	wrap = func(command *cobra.Command) {
+	eachCommand(root, func(command *cobra.Command) {
 		if body := command.RunE; body != nil {
 			command.RunE = func(command *cobra.Command, args []string) error {
 				return a.instrumented(command.Context(), func() error { return body(command, args) })
 			}
 		}
-		for _, child := range command.Commands() {
-			wrap(child)
-		}
-	}
-	wrap(root)
+	})
 }
 
 // addReportFlags gives --report and --bench to a command that calls measureEach.

@@ -40,7 +40,7 @@ func newInverseCommand(a *app) *cobra.Command {
 	}
 	flags.addWithoutSolves(a, command, "write the entries to `FILE`: the diagonal as an array, the others as a symmetric matrix")
 	flags.addCond(command)
-	command.Flags().StringVar(&flags.entries, "entries", "factor", "`factor|matrix|diagonal`: the pattern on which the inverse is wanted")
+	command.Flags().StringVar(&flags.entries, "entries", "factor", "the pattern on which the inverse is wanted: `factor|matrix|diagonal`")
 	return command
 }
 
@@ -53,7 +53,7 @@ func (f *factorFlags) addWithoutSolves(a *app, command *cobra.Command, outputUsa
 	f.nrhs, f.precision = 1, doublePrecision
 	flags.StringVarP(&f.output, "output", "o", "", outputUsage)
 	flags.IntVar(&f.repeat, "repeat", 0, "also do the numerical phases `R` more times, and report the best of each")
-	flags.Var(&f.precision, "precision", "`double|single`")
+	flags.Var(&f.precision, "precision", "compute in this precision: `double|single`")
 	flags.Var(&f.maxMemory, "max-memory", "refuse a job that needs more, such as 8GB or 512MiB (default: the memory available)")
 }
 
@@ -65,14 +65,7 @@ func measureUnmixed(a *app, command *cobra.Command, files []string, flags *facto
 	if err := flags.check(files); err != nil {
 		return err
 	}
-	return a.measureEach(command, files, output, func(ctx context.Context, run *report.Run) error {
-		in, err := a.openInputs(ctx, run, flags.rhsFile)
-		if err != nil {
-			return err
-		}
-		defer in.close()
-		return job(ctx, run, in)
-	})
+	return a.measureInputs(command, files, flags.rhsFile, output, job)
 }
 
 func invert[T crs.Scalar](ctx context.Context, a *app, run *report.Run, flags *inverseFlags, in inputs) error {
@@ -83,11 +76,8 @@ func invert[T crs.Scalar](ctx context.Context, a *app, run *report.Run, flags *i
 	if err := j.analyze(ctx); err != nil {
 		return err
 	}
-	var f *cholesky.Factor[T]
-	if err := j.factor(ctx, func(ctx context.Context) (err error) {
-		f, err = cholesky.Factorize(ctx, j.matrix, j.options()...)
-		return err
-	}, func(ctx context.Context) error { return f.Refactorize(ctx, j.matrix) }); err != nil {
+	f, err := j.factorDefinite(ctx)
+	if err != nil {
 		return err
 	}
 	inverse := &selection[T]{job: j, factor: f, entries: flags.entries}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"runtime/debug"
 
+	"github.com/spf13/cobra"
+
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/report"
@@ -41,6 +43,18 @@ func (a *app) openInputs(ctx context.Context, run *report.Run, rhsFile string) (
 		in.close()
 	}
 	return in, err
+}
+
+// measureInputs is measureEach for a job on the open inputs of each file.
+func (a *app) measureInputs(command *cobra.Command, files []string, rhsFile, output string, job func(context.Context, *report.Run, inputs) error) error {
+	return a.measureEach(command, files, output, func(ctx context.Context, run *report.Run) error {
+		in, err := a.openInputs(ctx, run, rhsFile)
+		if err != nil {
+			return err
+		}
+		defer in.close()
+		return job(ctx, run, in)
+	})
 }
 
 func (in inputs) isComplex() bool {

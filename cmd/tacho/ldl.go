@@ -35,12 +35,7 @@ func newLDLCommand(a *app) *cobra.Command {
 			if err := flags.check(command, files); err != nil {
 				return err
 			}
-			return a.measureEach(command, files, flags.output, func(ctx context.Context, run *report.Run) error {
-				in, err := a.openInputs(ctx, run, flags.rhsFile)
-				if err != nil {
-					return err
-				}
-				defer in.close()
+			return a.measureInputs(command, files, flags.rhsFile, flags.output, func(ctx context.Context, run *report.Run, in inputs) error {
 				return inPrecision(flags.precision, in, ldl[float64], ldl[complex128], ldl[float32], ldl[complex64])(ctx, a, run, flags, in)
 			})
 		},
@@ -68,8 +63,6 @@ func (f *ldlFlags) check(command *cobra.Command, files []string) error {
 		return usageErrorf("--regularization needs --quasi-definite or --signs")
 	case f.quasiDefinite && command.Flags().Changed("pivot-threshold"):
 		return usageErrorf("the quasi-definite mode never pivots, so it takes no --pivot-threshold")
-	case f.signsFile == "-" && (len(files) > 1 || files[0] == "-" || f.rhsFile == "-"):
-		return usageErrorf("standard input can be read only once")
 	}
 	return f.factorFlags.check(files)
 }

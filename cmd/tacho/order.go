@@ -36,7 +36,7 @@ func newOrderCommand(a *app) *cobra.Command {
 		RunE: c.run,
 	}
 	c.flags.add(command, ordering.Auto)
-	command.Flags().Lookup("ordering").Usage = "`auto|nd|amd|rcm|natural`, or all to compare them"
+	command.Flags().Lookup("ordering").Usage = orderingUsage + "; all compares them"
 	command.Flags().StringVarP(&c.output, "output", "o", "", "write the permutation to `FILE`: entry k is the row eliminated k-th, from 1")
 	addTriangleFlag(command, &c.triangle)
 	a.addReportFlags(command)

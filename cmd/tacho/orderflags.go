@@ -10,6 +10,8 @@ import (
 	"github.com/tacho-solver/tacho/ordering"
 )
 
+const orderingUsage = "the method, of `auto|nd|amd|rcm|natural`: nd is nested dissection, amd minimum degree, and auto weighs the two"
+
 // orderFlags are the flags of every command that orders a matrix.
 type orderFlags struct {
 	method, permFile                                string
@@ -22,7 +24,7 @@ type orderFlags struct {
 func (f *orderFlags) add(command *cobra.Command, defaultMethod ordering.Method) {
 	flags := command.Flags()
 	f.changed = flags.Changed
-	flags.StringVar(&f.method, "ordering", defaultMethod.String(), "`auto|nd|amd|rcm|natural`")
+	flags.StringVar(&f.method, "ordering", defaultMethod.String(), orderingUsage)
 	flags.StringVar(&f.permFile, "perm", "", "eliminate in the order in `FILE`: entry k is the row eliminated k-th, from 1")
 	flags.IntVar(&f.treeCut, "treecut", 0, "dissect to max(1, floor(log2 n) - `N`) levels (default: chosen for the matrix)")
 	flags.IntVar(&f.minBlockSize, "min-block-size", 0, "make no leaf block under `N` rows")

@@ -38,7 +38,7 @@ func printTable(w io.Writer, rows [][]string) {
 		for k, cell := range row {
 			cells[k] = printable(cell)
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 	}
 	table.Flush()
 }

@@ -82,15 +82,24 @@ func (a *app) newRootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	flags := root.PersistentFlags()
-	flags.IntVar(&a.threads, "threads", task.Threads(0), "number of threads")
+	flags.IntVar(&a.threads, "threads", task.Threads(0), "use at most `N` threads")
 	flags.BoolVar(&a.json, "json", false, "print one JSON line for each result")
 	flags.BoolVar(&a.verbose, "verbose", false, "print more detail")
 	root.AddCommand(a.commands()...)
 	a.addDevice(root)
 	a.addInstruments(root)
-	a.checkSharedFlags(root)
+	eachCommand(root, a.checkSharedFlags)
 	a.addMPI(root)
+	eachCommand(root, explainArguments)
+	eachCommand(root, completeChoices)
 	return root
+}
+
+func eachCommand(command *cobra.Command, visit func(*cobra.Command)) {
+	visit(command)
+	for _, child := range command.Commands() {
+		eachCommand(child, visit)
+	}
 }
 
 // checkSharedFlags runs before each command's own code, after cobra has accepted its arguments.
@@ -100,12 +109,12 @@ func (a *app) checkSharedFlags(command *cobra.Command) {
 			if a.threads < 1 || a.threads > task.MaxThreads {
 				return usageErrorf("--threads is %d; expected 1 to %d", a.threads, task.MaxThreads)
 			}
+			if err := checkFiles(command, args); err != nil {
+				return err
+			}
 			a.started = true
 			return body(command, args)
 		}
-	}
-	for _, child := range command.Commands() {
-		a.checkSharedFlags(child)
 	}
 }
 

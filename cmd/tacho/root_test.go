@@ -43,7 +43,7 @@ func TestLostResultsAndInterruptsFailTheRun(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if code := run(ctx, []string{"info", "-", "-"}, strings.NewReader(""), io.Discard, io.Discard); code != exitInterrupted {
+	if code := run(ctx, []string{"info", "-", "gallery:poisson2d:2"}, strings.NewReader(""), io.Discard, io.Discard); code != exitInterrupted {
 		t.Errorf("an interrupt exits %d", code)
 	}
 }

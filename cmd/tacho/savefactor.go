@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -25,21 +23,7 @@ func (f *factorFlags) checkSaveFactor(files []string) error {
 	case isStdout(f.saveFactor):
 		return usageErrorf("--save-factor takes a file, since the results go to standard output")
 	}
-	for _, other := range []string{files[0], f.rhsFile, f.output} {
-		if other != "" && isSameFile(f.saveFactor, other) {
-			return usageErrorf("--save-factor would overwrite %s", other)
-		}
-	}
 	return nil
-}
-
-func isSameFile(path, other string) bool {
-	first, firstErr := os.Stat(path)
-	second, secondErr := os.Stat(other)
-	if firstErr != nil || secondErr != nil {
-		return filepath.Clean(path) == filepath.Clean(other)
-	}
-	return first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 var errCannotSave = errors.New("--save-factor needs a factor that is whole in this process's memory")

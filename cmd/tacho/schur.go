@@ -59,15 +59,11 @@ func newSchurCommand(a *app) *cobra.Command {
 	return command
 }
 
-// checkFiles returns the output that takes standard output, if one does.
-func (f *schurFlags) checkFiles(matrix string) (onStdout string, err error) {
+// checkOutputs returns the output that takes standard output, if one does.
+func (f *schurFlags) checkOutputs() (onStdout string, err error) {
 	outputs := slices.DeleteFunc([]string{f.output, f.reduced, f.solution}, func(path string) bool { return path == "" })
-	piped := slices.DeleteFunc([]string{matrix, f.rhsFile, f.rowsFile, f.expandFile, f.order.permFile}, func(path string) bool { return path != "-" })
-	switch {
-	case f.rhsFile == "" && (f.reduced != "" || f.expandFile != ""):
+	if f.rhsFile == "" && (f.reduced != "" || f.expandFile != "") {
 		return "", usageErrorf("--reduced-rhs and --expand need --rhs")
-	case len(piped) > 1:
-		return "", usageErrorf("standard input can be read only once")
 	}
 	for k, path := range outputs {
 		if slices.Contains(outputs[:k], path) {

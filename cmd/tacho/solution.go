@@ -45,7 +45,7 @@ func (j *job[T]) prepare(ctx context.Context) error {
 		columns, blocks = j.flags.nrhs, 2
 	}
 	if needed, available, ok := memlimit.Fits(blocks * float64(max(n, 1)) * float64(columns) * float64(scalar.Size[T]())); !ok {
-		return &crs.LimitError{What: "the right-hand sides", Needed: needed, Available: available}
+		return &crs.LimitError{What: "the block of right-hand sides", Needed: needed, Available: available}
 	}
 	j.run.NRHS = columns
 	return j.run.Extend(ctx, "check", func(context.Context) error {

@@ -39,8 +39,6 @@ func (f *solveFlags) check(files []string) error {
 		return usageErrorf("--repeat and --refine take 0 or more")
 	case f.output != "" && len(files) > 1:
 		return usageErrorf("-o names one file, but there are %d matrices", len(files))
-	case f.rhsFile == "-" && (len(files) > 1 || files[0] == "-"):
-		return usageErrorf("standard input can be read only once")
 	}
 	return checkOutputName(f.output)
 }

@@ -43,12 +43,7 @@ func newTrisolveCommand(a *app) *cobra.Command {
 			if flags.width < 1 {
 				return usageErrorf("--nb is %d; expected 1 or more", flags.width)
 			}
-			return a.measureEach(command, files, flags.output, func(ctx context.Context, run *report.Run) error {
-				in, err := a.openInputs(ctx, run, flags.rhsFile)
-				if err != nil {
-					return err
-				}
-				defer in.close()
+			return a.measureInputs(command, files, flags.rhsFile, flags.output, func(ctx context.Context, run *report.Run, in inputs) error {
 				if in.isComplex() {
 					return solveTriangles[complex128](ctx, a, run, flags, in)
 				}
