@@ -8,4 +8,6 @@
 //
 // For one input, build and kind of CPU, every result is the same to the bit on any number of threads.
 // Indices count from 0 and are in the caller's numbering; the messages of errors count from 1.
+//
+// Results and errors may gain fields in later releases, so name the fields in a literal.
 package cholesky

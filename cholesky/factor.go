@@ -116,8 +116,6 @@ type Pivot struct {
 	Value, Ratio float64
 	// Tiny says that rounding errors alone may account for the pivot: the matrix is singular to working precision.
 	Tiny bool
-
-	_ struct{}
 }
 
 // SmallestPivot returns the pivot of the least ratio.

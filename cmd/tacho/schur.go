@@ -36,7 +36,7 @@ func newSchurCommand(a *app) *cobra.Command {
 			"  tacho schur k.mtx --rows 1-6,250 --rhs b.mtx --expand x2.mtx --solution x.mtx",
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, files []string) error {
-			output, err := f.checkFiles(files[0])
+			output, err := f.checkOutputs()
 			if err != nil {
 				return err
 			}
