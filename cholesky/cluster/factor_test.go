@@ -58,6 +58,9 @@ func grid[T crs.Scalar](sides ...int) *crs.Matrix[T] {
 func agrees[T crs.Scalar](t *testing.T, a *crs.Matrix[T], rankCounts ...int) {
 	one := must(cholesky.Factorize(t.Context(), a))
 	n, want := one.Analysis().Len(), must(one.LogDet())
+	if testing.Short() {
+		rankCounts = rankCounts[len(rankCounts)-1:]
+	}
 	for _, ranks := range rankCounts {
 		onRanks(t, ranks, func(w *World) {
 			f := must(Factorize(t.Context(), w, a, WithAnalysis(one.Analysis()), WithThreads(1+ranks%2)))
@@ -90,6 +93,7 @@ func TestRanksAgreeWithOneProcess(t *testing.T) {
 	t.Run("random", func(t *testing.T) { agrees(t, definite(testmatrix.Random(seeded(), 1800, 7000)), 6) })
 	t.Run("forest", func(t *testing.T) { agrees(t, definite(testmatrix.Random(seeded(), 20000, 9000)), 3) })
 	t.Run("bordered", func(t *testing.T) { agrees(t, definite(testmatrix.Bordered(700, 210)), 3) })
+	t.Run("dense", func(t *testing.T) { agrees(t, definite(testmatrix.Bordered(1000, 999)), 5) }) // sums go along a chain
 	t.Run("path", func(t *testing.T) { agrees(t, grid[float64](5000), 3) })
 	t.Run("one row", func(t *testing.T) { agrees(t, grid[float64](1), 3) })
 	t.Run("empty", func(t *testing.T) { agrees(t, definite(0, nil), 2) })
@@ -98,6 +102,9 @@ func TestRanksAgreeWithOneProcess(t *testing.T) {
 func TestEveryTypeAndKernelSet(t *testing.T) {
 	for _, name := range kernel.Names() {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name == "go" {
+				t.Skip("the race detector makes these kernels slow")
+			}
 			t.Setenv("TACHO_KERNEL", name)
 			agrees(t, grid[float32](14, 15, 15), 3)
 			agrees(t, grid[complex64](12, 12, 13), 2)

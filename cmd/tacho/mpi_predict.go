@@ -17,7 +17,7 @@ import (
 )
 
 // mpiBytes is what MPICH holds in a rank that talks through shared memory, as measured.
-const mpiBytes = 16 << 20
+const mpiBytes = 24 << 20
 
 // predictOnRanks is predict for a run of chol --mpi.
 func predictOnRanks[T crs.Scalar](a *app, run *report.Run, analysis *cholesky.Analysis, ranks int) error {

@@ -14,13 +14,12 @@ import (
 // The updates that leave batches cannot wait, so their partial is collected all along; it is small, since a small
 // subtree meets little of a separator. The partial of a rank's top panels is formed just before it is sent.
 type partial struct {
-	from, to  int32
+	from, to  int32 // to is the panel's owner, or a rank that adds it to its own partial
 	collected bool
 	first, k  int32   // its rows, as top columns
 	later     []int32 // ascending
 	origin    int32   // the supernode whose front it is cut from, or -1 for several
 	latest    int     // the turn of its last source, or -1 if none is shared
-	relayed   bool    // it is added to the next partial of its list, rather than to the panel
 }
 
 // A feed is an update of a shared panel, before any is computed.
@@ -101,7 +100,7 @@ func sumFeeds(m *supernodal.Mapping, feeds []feed, owner int32) (partials []part
 	// The last is on the critical path, and goes straight.
 	for i := 0; i+2 < len(partials); i++ {
 		if p, next := &partials[i], &partials[i+1]; p.origin >= 0 && p.origin == next.origin {
-			p.relayed, p.to = true, next.from
+			p.to = next.from
 		}
 	}
 	return partials
@@ -139,8 +138,6 @@ func (p *partial) room(l *supernodal.Layout) int {
 type Load struct {
 	// Messages and Sent are those of a factorization.
 	Messages, Sent int
-	// Received is the size of the partials that the rank adds.
-	Received int
 
 	collected     int
 	outbox, inbox window
@@ -168,7 +165,7 @@ func sumLoads(m *supernodal.Mapping, partials [][]partial) []Load {
 	for _, list := range partials {
 		for _, p := range list {
 			from, to, size, room := &loads[p.from], &loads[p.to], m.PanelSize(p.shape()), p.room(m.Layout)
-			from.Messages, from.Sent, to.Received = from.Messages+1, from.Sent+size, to.Received+size
+			from.Messages, from.Sent = from.Messages+1, from.Sent+size
 			if to.inbox.add(room); p.collected {
 				from.collected += room
 			} else {
