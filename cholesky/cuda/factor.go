@@ -24,7 +24,7 @@ type engine[T float32 | float64] interface {
 
 func newEngine[T float32 | float64](d *Device, a *symbolic.Analysis, limit int64) (engine[T], error) {
 	if d.onHost {
-		return rounds.NewHost[T](rounds.New(a.Tree(), d.tuning), a), nil
+		return rounds.NewHost[T](rounds.New(a, d.tuning), a), nil
 	}
 	return gpufactor.New[T](d.gpu, a, d.tuning, limit)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/cholesky/cuda"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/gpubench"
 	"github.com/tacho-solver/tacho/internal/report"
 	"github.com/tacho-solver/tacho/perf"
 )
@@ -28,7 +29,9 @@ func (a *app) withOpenGPU(body func() error) (err error) {
 	return a.firstError(body(), a.gpu.Close())
 }
 
-var errComplexOnGPU = usageErrorf("--device cuda takes real matrices and right-hand sides, in float64 or float32, and this problem is complex; --device cpu solves it")
+func refuseOnGPU[T crs.Scalar]() error {
+	return usageErrorf("--device cuda takes float64 and float32, and this problem is %T; --device cpu takes it", T(0))
+}
 
 // cholOnGPU is cholOnCPU for --device cuda.
 func cholOnGPU[T crs.Scalar](ctx context.Context, j *job[T]) error {
@@ -41,7 +44,7 @@ func cholOnGPU[T crs.Scalar](ctx context.Context, j *job[T]) error {
 		}
 		return cholOnGPUIn(ctx, j)
 	}
-	return errComplexOnGPU
+	return refuseOnGPU[T]()
 }
 
 func (j *job[T]) gpuOptions() []cuda.Option {
@@ -131,7 +134,7 @@ func judgeOnGPU[S, T crs.Scalar](ctx context.Context, j *job[T], log *transferLo
 	factoring, solving := factorWork[S](j.analysis), solveWork[S](j.analysis.Len(), j.analysis.NNZ(), j.b.Cols)
 	for name, work := range map[string]perf.Work{"factor": factoring, "refactor": factoring, "solve": solving} {
 		if p := run.Find(name); p != nil {
-			if err := p.Judge(tables.Model(), work); err != nil {
+			if err := p.Judge(gpubench.Floor(tables), work); err != nil {
 				return err
 			}
 		}

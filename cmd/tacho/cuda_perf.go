@@ -89,7 +89,7 @@ func (p *perfRun) runOnGPU(ctx context.Context, d *cuda.Device, name string) (ta
 		if tables, err = p.gpuTables(ctx, d.Name); err != nil {
 			return nil, err
 		}
-		p.Model = tables.Model()
+		p.Model = gpubench.Floor(tables)
 		return tables, kernel()
 	}
 	if tables = p.givenGPU(); tables == nil {
@@ -122,7 +122,7 @@ func (p *perfRun) showGPU(tables *perf.Device, name string) error {
 func (p *perfRun) spmvOnGPU(ctx context.Context, b gpubench.Bench) error {
 	return p.eachInput(ctx, p.perfGrids(), func(in *input) error {
 		if in.isComplex() {
-			return errComplexOnGPU
+			return refuseOnGPU[complex128]()
 		}
 		m, err := readMatrix[float64](in, 0, 0)
 		if err == nil {

@@ -130,7 +130,7 @@ const releaseEntries = 4 << 20
 // factor times the first factorization, and then the refactorizations of --repeat.
 func (j *job[T]) factor(ctx context.Context, first, again func(context.Context) error) error {
 	if err := j.run.Time(ctx, "factor", func(ctx context.Context) error {
-		if j.analysis.NNZ() > releaseEntries {
+		if j.analysis.NNZ() > releaseEntries && !j.onGPU() {
 			task.Step(ctx, "return memory")
 			debug.FreeOSMemory()
 		}

@@ -38,10 +38,12 @@ type Device struct {
 }
 
 // Open loads the libraries and creates the context. Without them, or a GPU, it gives an [*UnavailableError].
-func Open() (d *Device, err error) {
+func Open() (*Device, error) { return open("libcuda.so.1", "libcublas.so.13", "libcublas.so.12") }
+
+func open(driverFile string, blasFiles ...string) (d *Device, err error) {
 	start := time.Now()
 	d = &Device{owners: map[*Owner]bool{}, modules: map[string]*Module{}}
-	if d.libcuda, err = openLibrary("libcuda", "it comes with NVIDIA's driver", "libcuda.so.1"); err != nil {
+	if d.libcuda, err = openLibrary("libcuda", "it comes with NVIDIA's driver", driverFile); err != nil {
 		return nil, err
 	}
 	if d.identify(); d.err != nil {
@@ -50,7 +52,7 @@ func Open() (d *Device, err error) {
 	if d.Capability < leastCapability {
 		return nil, &UnavailableError{"libcuda", fmt.Sprintf("%s has compute capability %.1f, and 7.0 is needed", d.Name, float64(d.Capability)/10)}
 	}
-	if d.libcublas, err = openLibrary("libcublas", "install cuBLAS, or name its folder in LD_LIBRARY_PATH", "libcublas.so.13", "libcublas.so.12"); err != nil {
+	if d.libcublas, err = openLibrary("libcublas", "install cuBLAS, or name its folder in LD_LIBRARY_PATH", blasFiles...); err != nil {
 		return nil, err
 	}
 	if d.driver("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&d.context)), uintptr(d.ordinal)); d.err != nil {

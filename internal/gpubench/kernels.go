@@ -184,7 +184,7 @@ func (b Bench) SpMV(ctx context.Context, name string, a *crs.Matrix[float64]) er
 	rows, cols := a.Dims()
 	rowStart, columns := a.Pattern().Arrays()
 	x := noise(cols)
-	logLanes := min(5, bits.Len(uint(a.NNZ()/max(1, rows)/4))) // a lane takes two to four entries of a mean row
+	logLanes := min(5, bits.Len(uint(a.NNZ()/max(1, rows)/8))) // a lane takes four to eight entries of a mean row
 	return b.run(ctx, func(s *session) {
 		y := s.allocate(rows)
 		seconds := s.best(nil, launcher(s, "spmv", max(1, blocksFor(rows<<logLanes)),

@@ -41,6 +41,16 @@ func Calibrate(ctx context.Context, d *cuda.Device, full bool) (*perf.Device, er
 	return m, nil
 }
 
+// Floor returns the model that bounds work on a device: that of its corrected STREAM tables. A launch takes as long as
+// streaming the whole cache, so the raw tables would hide how fast that is.
+func Floor(d *perf.Device) *perf.Model {
+	raw, m := d.Model(), d.Model()
+	for stream, table := range map[perf.Stream]*perf.Table{perf.Copy: &m.Copy, perf.Add: &m.Add, perf.Read: &m.Read, perf.Write: &m.Write} {
+		*table, _ = raw.Corrected(stream) // an error leaves the table empty, which a bound reports
+	}
+	return m
+}
+
 type calibration struct {
 	*session
 	model         *perf.Device

@@ -11,11 +11,12 @@ import (
 	"github.com/tacho-solver/tacho/internal/symbolic"
 )
 
-// Tuning returns the schedule's constants, which were measured on an H100.
+// Tuning returns the schedule's constants, which were measured on an H200.
 func Tuning() rounds.Tuning {
 	return rounds.Tuning{
 		SideStreams:  cuda.Streams - 1,
 		ProductFlops: 1e9,     // fills the GPU; smaller updates are better off in one batch
+		BLASFlops:    1e11,    // loading its kernels takes 50 ms, and under this it saves less than 0.5 ms
 		SegmentFlops: 2e12,    // a cancelled run stops within about 0.1 s
 		SegmentOps:   1 << 12, // bounds the time and the memory of recording one graph
 	}
@@ -29,7 +30,7 @@ type Engine[T scalar.Real] struct {
 	n, rel int64
 	kernels
 	arrays
-	jobs, forwardTiles, backwardTiles, vectors, work cuda.Pointer
+	jobs, twigs, forwardTiles, backwardTiles, vectors, work cuda.Pointer
 
 	factored bool // once, so that a graph may repay its recording
 	segments []cuda.Graph
@@ -56,7 +57,7 @@ func (e *Engine[T]) parts(a *symbolic.Analysis, columns func() []int32) (parts [
 	d, p, t, size := e.device, e.plan, a.Tree(), int64(scalar.Size[T]())
 	parts = []part{
 		copyOf(d, &e.fronts, p.Fronts), copyOf(d, &e.children, p.Children), copyOf(d, &e.jobs, p.Jobs),
-		copyOf(d, &e.forwardTiles, p.Forward), copyOf(d, &e.backwardTiles, p.Backward),
+		copyOf(d, &e.twigs, p.Twigs), copyOf(d, &e.forwardTiles, p.Forward), copyOf(d, &e.backwardTiles, p.Backward),
 		copyOf(d, &e.arrays.rel, t.Rel), copyOf(d, &e.perm, t.Perm),
 		copyOf(d, &e.entryStart, a.Entries().Start), copyOf(d, &e.entries, a.Entries().List),
 		{&e.columns, cuda.Bytes(t.Rel), func() { cuda.Upload(d, e.columns, columns()) }},
@@ -76,7 +77,7 @@ func (e *Engine[T]) parts(a *symbolic.Analysis, columns func() []int32) (parts [
 }
 
 func newEngine[T scalar.Real](d *cuda.Device, a *symbolic.Analysis, tuning rounds.Tuning) *Engine[T] {
-	return &Engine[T]{device: d, plan: rounds.New(a.Tree(), tuning), n: int64(len(a.Tree().Perm)), rel: int64(len(a.Tree().Rel))}
+	return &Engine[T]{device: d, plan: rounds.New(a, tuning), n: int64(len(a.Tree().Perm)), rel: int64(len(a.Tree().Rel))}
 }
 
 // Bytes returns the device memory that [New] allocates.

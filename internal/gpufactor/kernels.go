@@ -19,7 +19,7 @@ var (
 	hopperPTX string
 )
 
-type kernels struct{ small, assemble, step, update, forward, backward cuda.Kernel }
+type kernels struct{ small, assemble, step, update, forward, backward, forwardTwigs, backwardTwigs cuda.Kernel }
 
 func loadKernels[T scalar.Real](d *cuda.Device) kernels {
 	module := d.Module("factor", func() string {
@@ -29,11 +29,15 @@ func loadKernels[T scalar.Real](d *cuda.Device) kernels {
 		return voltaPTX
 	})
 	find := func(name string) cuda.Kernel { return module.Kernel(name + strconv.Itoa(8*scalar.Size[T]())) }
-	return kernels{find("small"), find("assemble"), find("step"), find("update"), find("forward"), find("backward")}
+	return kernels{find("small"), find("assemble"), find("step"), find("update"), find("forward"), find("backward"),
+		find("forwardTwigs"), find("backwardTwigs")}
 }
 
-// blockThreads is the size of a block of every kernel but small.
-const blockThreads = 128
+const (
+	// blockThreads is the size of a block of every kernel but small and those of the twigs.
+	blockThreads  = 128
+	twigsPerBlock = 8
+)
 
 // The kernels' parameters, as front.cuh and sweep.cuh declare them.
 type (
@@ -49,6 +53,6 @@ type (
 	sweepArgs struct {
 		arrays
 		tiles, vectors, work, ticket, finite cuda.Pointer
-		n, workStride, width                 int64
+		n, workStride, width, count          int64
 	}
 )

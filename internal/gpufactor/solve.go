@@ -15,10 +15,9 @@ const maxWidth = 8
 
 // The workspace of a solve starts with these words, so that one memset readies it all.
 const (
-	forwardTicketAt  = 0
-	backwardTicketAt = 4
-	finiteAt         = 8
-	workHeaderBytes  = 256
+	finiteAt        = 0
+	ticketsAt       = 4 // one for each launch
+	workHeaderBytes = 256
 )
 
 func (e *Engine[T]) workStride() int64 { return 2*e.n + e.rel }
@@ -68,9 +67,15 @@ func (e *Engine[T]) packed(width int) crs.Dense[T] {
 func (e *Engine[T]) sweep(width int) {
 	main := e.device.Streams[0]
 	main.Set(e.work, 0xff, e.workBytes(width))
-	args := sweepArgs{arrays: e.arrays, tiles: e.forwardTiles, vectors: e.vectors, work: e.work + workHeaderBytes,
-		ticket: e.work + forwardTicketAt, finite: e.work + finiteAt, n: e.n, workStride: e.workStride(), width: int64(width)}
-	cuda.Launch(main, e.forward, cuda.Grid{Blocks: width * len(e.plan.Forward), Threads: blockThreads}, args)
-	args.tiles, args.ticket = e.backwardTiles, e.work+backwardTicketAt
-	cuda.Launch(main, e.backward, cuda.Grid{Blocks: width * len(e.plan.Backward), Threads: blockThreads}, args)
+	args := sweepArgs{arrays: e.arrays, vectors: e.vectors, work: e.work + workHeaderBytes,
+		ticket: e.work + ticketsAt, finite: e.work + finiteAt, n: e.n, workStride: e.workStride(), width: int64(width)}
+	launch := func(kernel cuda.Kernel, tiles cuda.Pointer, count, perBlock, threads int) {
+		args.tiles, args.count = tiles, int64(count)
+		cuda.Launch(main, kernel, cuda.Grid{Blocks: (width*count + perBlock - 1) / perBlock, Threads: threads}, args)
+		args.ticket += 4
+	}
+	launch(e.forwardTwigs, e.twigs, len(e.plan.Twigs), twigsPerBlock, 32*twigsPerBlock)
+	launch(e.forward, e.forwardTiles, len(e.plan.Forward), 1, blockThreads)
+	launch(e.backward, e.backwardTiles, len(e.plan.Backward), 1, blockThreads)
+	launch(e.backwardTwigs, e.twigs, len(e.plan.Twigs), twigsPerBlock, 32*twigsPerBlock)
 }

@@ -135,10 +135,13 @@ func (h *Host[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, er
 	finite = true
 	for c := 0; c < b.Cols && ctx.Err() == nil; c++ {
 		y, solution, updates := unset[T](n), unset[T](n), unset[T](int64(len(t.Rel)))
-		for _, tile := range h.plan.Forward {
+		for _, tile := range slices.Concat(h.plan.Twigs, h.plan.Forward) {
 			h.forward(tile, func(pivot int32) T { return b.Data[int(t.Perm[pivot])*b.Stride+c] }, y, updates)
 		}
 		for _, tile := range h.plan.Backward {
+			h.backward(tile, columns, y, solution)
+		}
+		for _, tile := range slices.Backward(h.plan.Twigs) {
 			h.backward(tile, columns, y, solution)
 		}
 		for k, value := range solution {

@@ -5,7 +5,12 @@
 // the tree's critical path, and each entry is summed in an order that the tree alone decides.
 package rounds
 
-import "github.com/tacho-solver/tacho/internal/symbolic"
+import (
+	"math"
+	"sync"
+
+	"github.com/tacho-solver/tacho/internal/symbolic"
+)
 
 // The shapes that the kernels are written for.
 const (
@@ -73,8 +78,9 @@ type Plan struct {
 	Jobs     []Job
 	// Segments run one after the other. Each ends with all streams joined, so a run can stop between two.
 	Segments [][]Op
-	// Forward and Backward list the tiles of the two sweeps of a solve, each after those whose results it needs.
-	Forward, Backward []Tile
+	// A solve runs Twigs, Forward, Backward, and Twigs in reverse; each tile comes after those whose results it needs.
+	// The twigs are the subtrees whose fronts are all one tile.
+	Twigs, Forward, Backward []Tile
 
 	PanelElements, UpdateElements int64
 	// Depth is the number of rounds.
@@ -84,17 +90,23 @@ type Plan struct {
 // Tuning holds the choices that change the schedule.
 type Tuning struct {
 	SideStreams int
-	// An update of ProductFlops or more goes to the BLAS.
-	ProductFlops float64
+	// An update of ProductFlops or more goes to the BLAS, in a factorization of BLASFlops or more.
+	ProductFlops, BLASFlops float64
 	// A segment ends after so many flops or operations.
 	SegmentFlops float64
 	SegmentOps   int
 }
 
-// New plans the factorization of a tree.
-func New(t *symbolic.Tree, tuning Tuning) *Plan {
-	p := new(Plan)
+// New plans a factorization.
+func New(a *symbolic.Analysis, tuning Tuning) *Plan {
+	if _, flops := a.Counts(); flops < tuning.BLASFlops {
+		tuning.ProductFlops = math.Inf(1)
+	}
+	p, t := new(Plan), a.Tree()
 	p.layFronts(t)
+	var parts sync.WaitGroup // each sets fields of its own
+	defer parts.Wait()
+	parts.Go(func() { p.listTiles(t) })
 	rounds := p.startRounds(t, func(f *Front) int32 {
 		if f.isSmall() {
 			return 1
@@ -102,9 +114,8 @@ func New(t *symbolic.Tree, tuning Tuning) *Plan {
 		return ceilDiv(f.K, StepWidth)
 	})
 	p.Depth = len(rounds.first) - 1
-	p.placeUpdates(t, rounds)
+	parts.Go(func() { p.placeUpdates(t, rounds) })
 	(&scheduler{Plan: p, Tuning: tuning, tree: t, rounds: rounds}).run()
-	p.listTiles(t)
 	return p
 }
 
@@ -155,35 +166,6 @@ func (p *Plan) startRounds(t *symbolic.Tree, duration func(*Front) int32) *timet
 		first[r+1]++
 	}
 	return &timetable{start, first[:depth+1], order}
-}
-
-// listTiles orders the tiles by the round of their step. The tiles under the pivots go with the last step.
-func (p *Plan) listTiles(t *symbolic.Tree) {
-	steps := func(f *Front) int32 { return ceilDiv(f.K, StepWidth) }
-	rounds := p.startRounds(t, steps)
-	var pivotTiles, tiles int
-	for s := range p.Fronts {
-		pivotTiles, tiles = pivotTiles+int(steps(&p.Fronts[s])), tiles+int(ceilDiv(p.Fronts[s].Size(), StepWidth))
-	}
-	p.Forward, p.Backward = make([]Tile, 0, tiles), make([]Tile, pivotTiles)
-	var active []int32
-	for r := range int32(len(rounds.first) - 1) {
-		active = append(active, rounds.starting(r)...)
-		later := active[:0]
-		for _, s := range active {
-			f, index := &p.Fronts[s], r-rounds.start[s]
-			pivotTiles--
-			p.Forward, p.Backward[pivotTiles] = append(p.Forward, Tile{s, index}), Tile{s, index}
-			if index+1 < steps(f) {
-				later = append(later, s)
-				continue
-			}
-			for index++; index*StepWidth < f.Size(); index++ {
-				p.Forward = append(p.Forward, Tile{s, index})
-			}
-		}
-		active = later
-	}
 }
 
 func ceilDiv(a, b int32) int32 { return (a + b - 1) / b }

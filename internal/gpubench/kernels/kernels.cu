@@ -100,7 +100,7 @@ KERNEL spmv(double *y, const Index *rowStart, const Index *columns, const double
   const Index row = thread() >> logLanes, lanes = 1 << logLanes, lane = thread() & (lanes - 1);
   double sum = 0;
   if (row < rows) {
-#pragma unroll 2
+#pragma unroll 4
     for (Index k = rowStart[row] + lane, end = rowStart[row + 1]; k < end; k += lanes) sum += values[k] * __ldg(x + columns[k]);
   }
   sum = sumOfLanes(sum, lanes);

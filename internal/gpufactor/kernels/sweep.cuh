@@ -1,4 +1,5 @@
-// The two sweeps of a solve, each in one launch. A block takes a tile of 32 rows of a front for one right-hand side.
+// The two sweeps of a solve, each in one launch over all fronts but the twigs. A block takes a tile of 32 rows of a
+// front, for one right-hand side.
 //
 // The work vectors start with all bits set, each value is written once, and a reader waits until it has changed.
 // Blocks draw their tiles in an order in which every value comes from an earlier tile, so one of them can always go on.
@@ -13,7 +14,7 @@ template <class T> struct Sweep {
   T *work;          // for each right-hand side: inv(L) b, x, and the updates of the fronts
   unsigned *ticket; // the last that was drawn
   unsigned *finite; // cleared if an entry of X is not
-  long long n, workStride, width;
+  long long n, workStride, width, count;
 };
 
 __device__ inline bool isUnset(double x) { return __double_as_longlong(x) == -1; }
@@ -31,6 +32,21 @@ template <class T> __device__ T await(const T *place) {
 
 template <class T> __device__ void publish(T *place, T value) { *(volatile T *)place = isUnset(value) ? T(INFINITY) : value; }
 
+// deliver publishes an entry of the solution, and stores it at its place in X.
+template <class T> __device__ void deliver(const Sweep<T> &s, T *work, long long place, T x) {
+  publish(work, x);
+  s.vectors[place] = x;
+  if (!isfinite(x)) *s.finite = 0;
+}
+
+// draw numbers the blocks in the order in which they start.
+__device__ inline unsigned draw(unsigned *last) {
+  __shared__ unsigned ticket;
+  if (threadIdx.x == 0) ticket = atomicAdd(last, 1) + 1;
+  __syncthreads();
+  return ticket;
+}
+
 template <class T> struct Task {
   Front f;
   int top, pivots, side; // the tile's first row, how many of its rows are pivots, and the right-hand side
@@ -38,9 +54,7 @@ template <class T> struct Task {
   const T *panel;
 
   __device__ Task(const Arrays<T> &a, const Sweep<T> &s) {
-    __shared__ unsigned ticket;
-    if (threadIdx.x == 0) ticket = atomicAdd(s.ticket, 1) + 1;
-    __syncthreads();
+    unsigned ticket = draw(s.ticket);
     Tile tile = s.tiles[ticket / (unsigned)s.width];
     f = a.fronts[tile.front], side = ticket % (unsigned)s.width;
     top = tile.index * Warp, pivots = max(0, min(Warp, f.k - top));
@@ -155,9 +169,5 @@ template <class T> __device__ void backward(const Arrays<T> &a, const Sweep<T> &
     T entry = head[lane][r], known = __shfl_sync(AllLanes, x * reciprocal, r);
     if (lane < r) x -= entry * known;
   }
-  if (!solves) return;
-  x *= reciprocal;
-  publish(task.x + pivot, x);
-  s.vectors[place] = x;
-  if (!isfinite(x)) *s.finite = 0;
+  if (solves) deliver(s, task.x + pivot, place, x * reciprocal);
 }
