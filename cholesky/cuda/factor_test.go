@@ -108,6 +108,7 @@ func shapes(d *Device) map[string]shape {
 	}
 	if !d.onHost {
 		all["large square"], all["large cube"] = of(testmatrix.Grid(300, 290)), of(testmatrix.Grid(35, 34, 33))
+		all["large arrow"] = of(testmatrix.Bordered(1000, 3))
 		all["large random"] = of(testmatrix.Random(rng, 8000, 20000))
 	}
 	return all

@@ -127,19 +127,6 @@ func watchTransfers[T crs.Scalar](j *job[T]) *transferLog {
 func judgeOnGPU[S, T crs.Scalar](ctx context.Context, j *job[T], log *transferLog) error {
 	run, setup := j.run, log.last.Setup-j.reported
 	run.Aside, run.Device, j.reported = nil, j.gpu.Name(), log.last.Setup
-	tables, err := j.gpuTables(ctx, run.Device)
-	if err != nil {
-		return err
-	}
-	factoring, solving := factorWork[S](j.analysis), solveWork[S](j.analysis.Len(), j.analysis.NNZ(), j.b.Cols)
-	for name, work := range map[string]perf.Work{"factor": factoring, "refactor": factoring, "solve": solving} {
-		if p := run.Find(name); p != nil {
-			if err := p.Judge(gpubench.Floor(tables), work); err != nil {
-				return err
-			}
-		}
-	}
-
 	run.Add("transfer", max(setup+log.first.Copying, time.Nanosecond).Seconds())
 	run.Step("transfer", "context and kernels", setup)
 	run.Step("transfer", "copies", log.first.Copying)
@@ -149,9 +136,21 @@ func judgeOnGPU[S, T crs.Scalar](ctx context.Context, j *job[T], log *transferLo
 			run.Notef(phase+" with copies", "%s", report.Seconds(run.Find(phase).Seconds+copying.Seconds()))
 		}
 	}
-	bound, err := tables.TransferBound(float64(log.first.Uploaded), float64(log.first.Downloaded))
-	transfer := run.Find("transfer")
-	transfer.Bytes = report.Count(log.first.Uploaded + log.first.Downloaded)
-	transfer.SetBound(bound, perf.Memory)
-	return err
+	factoring, solving := factorWork[S](j.analysis), solveWork[S](j.analysis.Len(), j.analysis.NNZ(), j.b.Cols)
+	return j.judgeByGPU(ctx, run.Device, func(tables *perf.Device) (disproved bool, err error) {
+		model := gpubench.Floor(tables)
+		for name, work := range map[string]perf.Work{"factor": factoring, "refactor": factoring, "solve": solving} {
+			if p := run.Find(name); p != nil {
+				if err := p.Judge(model, work); err != nil {
+					return false, err
+				}
+				disproved = disproved || p.Efficiency > 1 // no sparse phase reaches its floor on a GPU
+			}
+		}
+		bound, err := tables.TransferBound(float64(log.first.Uploaded), float64(log.first.Downloaded))
+		transfer := run.Find("transfer")
+		transfer.Bytes = report.Count(log.first.Uploaded + log.first.Downloaded)
+		transfer.SetBound(bound, perf.Memory)
+		return disproved, err
+	})
 }

@@ -27,27 +27,33 @@ func (a *app) givenGPU() *perf.Device {
 	return a.model.Device
 }
 
-// gpuTables returns the tables of --model, or else those of the GPU of that name, which it measures on first use.
-func (a *app) gpuTables(ctx context.Context, name string) (m *perf.Device, err error) {
-	if m = a.givenGPU(); m != nil {
+// gpuTables returns the tables of --model, or else measures and caches them.
+func (a *app) gpuTables(ctx context.Context, d *cuda.Device, full bool) (*perf.Device, error) {
+	if m := a.givenGPU(); m != nil {
 		return m, nil
 	}
-	if m = gpubench.Cached(name); m != nil {
-		return m, nil
-	}
-	err = a.withDriver(func(d *cuda.Device) error {
-		m, err = measureGPU(ctx, d, false)
-		return err
-	})
-	return m, err
-}
-
-func measureGPU(ctx context.Context, d *cuda.Device, full bool) (*perf.Device, error) {
 	m, err := gpubench.Calibrate(ctx, d, full)
 	if err == nil {
 		gpubench.Remember(ctx, m)
 	}
 	return m, err
+}
+
+// judgeByGPU calls judge with the cached tables of the GPU of that name. If there are none, or it finds them too slow
+// to be true, as those of a busy GPU are, it is called with those of gpuTables.
+func (a *app) judgeByGPU(ctx context.Context, name string, judge func(*perf.Device) (disproved bool, err error)) error {
+	if cached := gpubench.Cached(name); cached != nil && a.givenGPU() == nil {
+		if disproved, err := judge(cached); !disproved {
+			return err
+		}
+	}
+	return a.withDriver(func(d *cuda.Device) error {
+		tables, err := a.gpuTables(ctx, d, false)
+		if err == nil {
+			_, err = judge(tables)
+		}
+		return err
+	})
 }
 
 func perfOnGPU(name string) perfKernel {
@@ -85,17 +91,12 @@ func (p *perfRun) runOnGPU(ctx context.Context, d *cuda.Device, name string) (ta
 		"atomic":      func() error { return b.Atomic(ctx, p.either(1<<14, 1<<17)) },
 		"spmv":        func() error { return p.spmvOnGPU(ctx, b) },
 	}[name]
+	if tables, err = p.gpuTables(ctx, d, p.full); err != nil {
+		return nil, err
+	}
 	if kernel != nil {
-		if tables, err = p.gpuTables(ctx, d.Name); err != nil {
-			return nil, err
-		}
 		p.Model = gpubench.Floor(tables)
 		return tables, kernel()
-	}
-	if tables = p.givenGPU(); tables == nil {
-		if tables, err = measureGPU(ctx, d, p.full); err != nil {
-			return nil, err
-		}
 	}
 	return tables, p.showGPU(tables, name)
 }

@@ -23,7 +23,7 @@ func (a *app) sweepOnGPU(ctx context.Context, command string, f *sweepFlags, bui
 		return usageErrorf("--mb does not work with --device cuda: cuBLAS chooses its own tiles")
 	}
 	return a.withDriver(func(d *cuda.Device) error {
-		tables, err := a.gpuTables(ctx, d.Name)
+		tables, err := a.gpuTables(ctx, d, false)
 		if err != nil {
 			return err
 		}

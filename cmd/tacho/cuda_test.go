@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tacho-solver/tacho/cholesky/cuda"
+	"github.com/tacho-solver/tacho/internal/gpubench"
 	"github.com/tacho-solver/tacho/internal/report"
 	"github.com/tacho-solver/tacho/perf"
 )
@@ -64,13 +65,24 @@ func TestCholOnAGPUAgreesWithTheCPUAndBoundsEachPhase(t *testing.T) {
 	}
 }
 
+func TestTablesFromABusyGPUAreMeasuredAgain(t *testing.T) {
+	needGPU(t)
+	slow := jsonLines[perf.Model](tacho(t, "perf", "--device", "cuda", "--json").succeeds())[0].Device
+	slow.PeakDouble = 1e6
+	gpubench.Remember(t.Context(), slow)
+	r := jsonLines[report.Result](tacho(t, "chol", "gallery:poisson3d:20", "--device", "cuda", "--json").succeeds())[0]
+	if e, peak := r.Find("factor").Efficiency, gpubench.Cached(slow.Name).PeakDouble; e > 1 || peak == 1e6 {
+		t.Errorf("the efficiency is %g, and the cached peak %g", e, peak)
+	}
+}
+
 func TestCholOnAGPURefusesWhatItCannotFactor(t *testing.T) {
 	needGPU(t)
 	on := func(text string, flags ...string) outcome {
 		return tachoWithStdin(t, text, append([]string{"chol", "-", "--device", "cuda"}, flags...)...)
 	}
 	on(market("coordinate real symmetric", "2 2 2|1 1 1|2 2 -1")).fails(exitCannotFactor, "row 2")
-	on(market("coordinate complex hermitian", "1 1 1|1 1 1 0")).fails(exitUsage, "complex")
+	on(market("coordinate complex hermitian", "1 1 1|1 1 1 0")).fails(exitUsage, "complex128")
 	on(market("coordinate real symmetric", "1 1 1|1 1 1"), "--max-memory", "100").fails(exitOverLimit, "GPU")
 	on(market("coordinate real symmetric", "0 0 0"), "--repeat", "1").succeeds("transfer")
 }

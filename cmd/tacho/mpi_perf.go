@@ -157,7 +157,7 @@ func (r *rankRun) spmvOnRanks(ctx context.Context, l microbench.Launcher) error 
 	}
 	return r.eachInput(ctx, r.perfGrids(), func(in *input) error {
 		if in.isComplex() {
-			return errComplexOnGPU
+			return refuseOnGPU[complex128]()
 		}
 		m, err := readMatrix[float64](in, 0, 0)
 		if err == nil {
@@ -190,12 +190,9 @@ func (r *rankRun) countMemories() (int, error) {
 // modelOfAll sets the model to that of so many memories like this one, which stream side by side.
 func (r *rankRun) modelOfAll(ctx context.Context, memories int) error {
 	if r.gpu != nil {
-		tables := r.givenGPU()
-		if tables == nil {
-			var err error
-			if tables, err = measureGPU(ctx, r.gpu, false); err != nil {
-				return err
-			}
+		tables, err := r.gpuTables(ctx, r.gpu, false)
+		if err != nil {
+			return err
 		}
 		r.Model = tables.Model()
 	} else if err := r.loadModel(ctx); err != nil {

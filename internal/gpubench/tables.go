@@ -18,7 +18,7 @@ const (
 	period = 251
 )
 
-// Calibrate measures a device, in about half a second and 1.6 GB of its memory. A full calibration takes four times that.
+// Calibrate measures a device, in 1.6 GB of its memory. A full calibration takes four times that.
 func Calibrate(ctx context.Context, d *cuda.Device, full bool) (*perf.Device, error) {
 	m, log, patience := &perf.Device{Name: d.Name}, quickLog, time.Millisecond
 	if full {

@@ -79,7 +79,7 @@ type Plan struct {
 	// Segments run one after the other. Each ends with all streams joined, so a run can stop between two.
 	Segments [][]Op
 	// A solve runs Twigs, Forward, Backward, and Twigs in reverse; each tile comes after those whose results it needs.
-	// The twigs are the subtrees whose fronts are all one tile.
+	// The twigs are the subtrees whose fronts are all one tile, with few children.
 	Twigs, Forward, Backward []Tile
 
 	PanelElements, UpdateElements int64

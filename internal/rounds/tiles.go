@@ -6,12 +6,15 @@ import (
 	"github.com/tacho-solver/tacho/internal/symbolic"
 )
 
+// twigChildren is the most that a twig has: its warp adds them one by one.
+const twigChildren = 16
+
 // listTiles orders the tiles of a solve by the round of their step. The tiles under the pivots go with the last step.
 func (p *Plan) listTiles(t *symbolic.Tree) {
 	steps := func(f *Front) int32 { return ceilDiv(f.K, StepWidth) }
 	rounds, branch := p.startRounds(t, steps), make([]bool, t.Len()) // a branch is any front but a twig
 	for s, parent := range t.Parent {
-		if branch[s] = branch[s] || p.Fronts[s].Size() > StepWidth; branch[s] && parent >= 0 {
+		if branch[s] = branch[s] || p.Fronts[s].Size() > StepWidth || p.Fronts[s].Children > twigChildren; branch[s] && parent >= 0 {
 			branch[parent] = true
 		}
 	}

@@ -24,14 +24,20 @@ template <class T> struct Arrays {
   unsigned *failed;  // the least pivot that was not positive
 };
 
-// find returns the index of a value in an ascending list, or -1.
-__device__ inline int find(const int *list, int length, int value) {
+// countBelow returns how many entries of an ascending list are less than a value.
+__device__ inline int countBelow(const int *list, int length, int value) {
   int lo = 0;
   for (int hi = length; lo < hi;) {
     int middle = (lo + hi) / 2;
     if (__ldg(list + middle) < value) lo = middle + 1; else hi = middle;
   }
-  return lo < length && __ldg(list + lo) == value ? lo : -1;
+  return lo;
+}
+
+// find returns the index of a value in an ascending list, or -1.
+__device__ inline int find(const int *list, int length, int value) {
+  int i = countBelow(list, length, value);
+  return i < length && __ldg(list + i) == value ? i : -1;
 }
 
 // jobOf returns the job that this block is part of, with block set to the block's number within it.

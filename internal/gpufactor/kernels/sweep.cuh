@@ -80,6 +80,29 @@ template <class T> struct Task {
   }
 };
 
+// sumOfChildren returns what a warp's share of the children adds to a lane's row of a tile. Each lane first looks at
+// a child of its own, so that those which miss the tile cost little.
+template <class T> __device__ T sumOfChildren(const Arrays<T> &a, const Front &f, int top, const T *updates) {
+  const int lane = threadIdx.x % Warp;
+  T sum = 0;
+  for (int first = threadIdx.x / Warp; first < f.children; first += SweepWarps * Warp) {
+    long long start = 0;
+    int length = 0;
+    if (int c = first + SweepWarps * lane; c < f.children) {
+      const Front &child = a.fronts[a.children[f.child + c]];
+      int above = countBelow(a.rel + child.rel, child.m, top);
+      start = child.rel + above;
+      if (above < child.m && __ldg(a.rel + start) < top + Warp) length = min(Warp, child.m - above);
+    }
+    for (unsigned found = __ballot_sync(AllLanes, length > 0); found; found &= found - 1) {
+      long long from = __shfl_sync(AllLanes, start, __ffs(found) - 1);
+      int i = find(a.rel + from, __shfl_sync(AllLanes, length, __ffs(found) - 1), top + lane);
+      if (i >= 0) sum += await(updates + from + i);
+    }
+  }
+  return sum;
+}
+
 // forward takes from its rows the children's updates and the columns to their left, which the warps share out.
 template <class T> __device__ void forward(const Arrays<T> &a, const Sweep<T> &s) {
   constexpr int Chunk = 16;
@@ -89,11 +112,7 @@ template <class T> __device__ void forward(const Arrays<T> &a, const Sweep<T> &s
   const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp, row = task.top + lane, left = min(f.k, task.top);
   T sum = warp == SweepWarps - 1 && row < f.k ? s.vectors[a.perm[f.first + row] * s.width + task.side] : 0;
   task.loadHead(head);
-  for (int c = warp; c < f.children; c += SweepWarps) {
-    const Front &child = a.fronts[a.children[f.child + c]];
-    int i = find(a.rel + child.rel, child.m, row);
-    if (i >= 0) sum += await(task.updates + child.rel + i);
-  }
+  sum += sumOfChildren(a, f, task.top, task.updates);
   for (int first = warp * Chunk; first < left; first += SweepWarps * Chunk) {
     T entry[Chunk];
 #pragma unroll

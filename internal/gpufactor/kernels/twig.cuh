@@ -1,5 +1,5 @@
-// The sweeps over twigs: subtrees whose fronts are all one tile. They are most of the fronts and little of the factor,
-// so a warp takes each, with a lane for each row, and many more are in flight than in sweep.cuh. They wait in the same way.
+// The sweeps over twigs: subtrees of fronts that are one tile and have few children. They are most of the fronts and
+// little of the factor, so a warp takes each, with a lane for each row. They wait for values as in sweep.cuh.
 #pragma once
 #include "sweep.cuh"
 
