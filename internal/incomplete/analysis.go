@@ -131,9 +131,6 @@ func (a *Analysis) Perm() []int32 { return a.perm }
 // Layout returns the pattern of U, in the blocks that the tasks work on.
 func (a *Analysis) Layout() *sparseblock.Layout { return a.layout }
 
-// IsComplete reports whether no fill was dropped.
-func (a *Analysis) IsComplete() bool { return a.complete }
-
 // Flops returns the sum of the squared lengths of U's rows.
 func (a *Analysis) Flops() float64 { return squaredLengths(a.layout.Pattern) }
 
