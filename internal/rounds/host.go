@@ -50,7 +50,7 @@ func (h *Host[T]) Factor(ctx context.Context, values []T, meanwhile func()) (fai
 			}
 		}
 	}
-	return slices.IndexFunc(h.pivots, func(d T) bool { return !(d > 0) || math.IsInf(float64(d), 0) }), nil
+	return slices.IndexFunc(h.pivots, func(d T) bool { return d <= 0 || !scalar.IsFinite(d) }), nil
 }
 
 func (h *Host[T]) run(kind Kind, jobs []Job) {
