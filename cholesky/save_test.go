@@ -49,6 +49,7 @@ func roundTrip[T crs.Scalar, F interface {
 }](t *testing.T, a *crs.Matrix[T], factorize func(context.Context, *crs.Matrix[T], ...cholesky.Option) (F, error)) {
 	t.Helper()
 	n, _ := a.Dims()
+	t.Setenv("TACHO_KERNEL", kernel.Names()[0])
 	f := must(factorize(t.Context(), a, cholesky.WithThreads(1)))
 	file := saved(t, f)
 	if !bytes.Equal(file, saved(t, must(factorize(t.Context(), a, cholesky.WithThreads(3))))) {
@@ -68,7 +69,6 @@ func roundTrip[T crs.Scalar, F interface {
 			}
 		}
 	}
-	t.Setenv("TACHO_KERNEL", "")
 }
 
 func roundTrips[T crs.Scalar](t *testing.T) {
