@@ -14,7 +14,7 @@ import (
 const (
 	qrColumns = 32
 	// qrChunk rows of two columns stay in the second-level cache while the other columns stream past them.
-	qrChunk = 16384
+	qrChunk = 4096
 	// qrPad keeps the columns out of each other's cache sets.
 	qrPad = 40
 )
@@ -28,6 +28,8 @@ type qr struct {
 	values []float64
 	r      [qrColumns][qrColumns]float64
 	dots   [][qrColumns]float64 // of each thread's rows
+
+	downward bool
 }
 
 func (f *qr) column(k, lo, hi int) []float64 { return f.values[k*(f.rows+qrPad):][lo:hi] }
@@ -35,11 +37,19 @@ func (f *qr) column(k, lo, hi int) []float64 { return f.values[k*(f.rows+qrPad):
 // original is entry (i, k) of A.
 func (f *qr) original(i, k int) float64 { return noise(i*qrColumns + k) }
 
-// pass is one launch over chunks of rows.
+// pass is one launch over chunks of rows. Passes go up and down in turn, so each starts on rows that are still in cache.
 func (f *qr) pass(body func(part, lo, hi int)) {
+	f.downward = !f.downward
 	probe.Split(f.worker, f.rows, func(part, lo, hi int) {
-		for ; lo < hi; lo += qrChunk {
-			body(part, lo, min(hi, lo+qrChunk))
+		for lo < hi {
+			size := min(qrChunk, hi-lo)
+			if f.downward {
+				body(part, hi-size, hi)
+				hi -= size
+			} else {
+				body(part, lo, lo+size)
+				lo += size
+			}
 		}
 	})
 }
