@@ -91,7 +91,7 @@ func sharesOf[T crs.Scalar](m *supernodal.Mapping, entries *symbolic.Entries, th
 		bytesPerEntry     = 8
 	)
 	size, n := int64(scalar.Size[T]()), int64(len(m.Perm))
-	everywhere := int64(numeric.WorkspaceSize(m.Layout, threads))*size + m.Layout.Bytes() + int64(m.Len())*bytesPerSupernode + n*(4+size)
+	everywhere := int64(numeric.WorkspaceSize(m.Layout, threads))*size + m.Bytes() + int64(m.Len())*bytesPerSupernode + n*(4+size)
 	shares, elements, total := make([]Share, m.Ranks), m.Elements(), 0.0
 	for _, cycles := range m.Cycles {
 		total += cycles

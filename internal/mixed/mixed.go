@@ -95,7 +95,7 @@ func (s *Solver[T, F]) factorize(ctx context.Context, system refine.System[T]) e
 	if err := system.Check(s.threads); err != nil {
 		return err
 	}
-	facts, err := s.single.factorize(ctx, system)
+	facts, err := s.single.Factorize(ctx, system)
 	var limit *crs.LimitError
 	switch {
 	case err == nil:
@@ -219,7 +219,7 @@ func (s *Solver[T, F]) iterate(ctx context.Context, system refine.System[T], x, 
 
 func (s *Solver[T, F]) approximate(ctx context.Context, r crs.Dense[T]) error {
 	if s.single != nil {
-		return s.single.solve(ctx, r)
+		return s.single.Solve(ctx, r)
 	}
 	return s.double.SolveMany(ctx, r, r)
 }

@@ -12,8 +12,8 @@ import (
 
 // A singleFactor is a factor in single precision that takes and gives doubles.
 type singleFactor[T Double, F any] interface {
-	factorize(ctx context.Context, system refine.System[T]) (F, error)
-	solve(ctx context.Context, r crs.Dense[T]) error
+	Factorize(ctx context.Context, system refine.System[T]) (F, error)
+	Solve(ctx context.Context, r crs.Dense[T]) error
 }
 
 var errRange = errors.New("the values do not fit in single precision")
@@ -36,7 +36,7 @@ type rounded[T Double, S scalar.Number, F any] struct {
 	exponent int
 }
 
-func (r *rounded[T, S, F]) factorize(ctx context.Context, system refine.System[T]) (facts F, err error) {
+func (r *rounded[T, S, F]) Factorize(ctx context.Context, system refine.System[T]) (facts F, err error) {
 	if r.matrix == nil {
 		if r.matrix, err = crs.FromPattern(system.Matrix.Pattern(), make([]S, system.Matrix.NNZ())); err != nil {
 			return facts, err
@@ -75,9 +75,9 @@ func (r *rounded[T, S, F]) round(system refine.System[T]) bool {
 	return true
 }
 
-// solve overwrites B with an approximation to inv(A) B. One that overflows in single precision comes back as zero,
+// Solve overwrites B with an approximation to inv(A) B. One that overflows in single precision comes back as zero,
 // which refinement sees as a stall.
-func (r *rounded[T, S, F]) solve(ctx context.Context, b crs.Dense[T]) error {
+func (r *rounded[T, S, F]) Solve(ctx context.Context, b crs.Dense[T]) error {
 	if b.Rows == 0 {
 		return nil
 	}

@@ -65,7 +65,7 @@ func Run(body func(World) error) error {
 // unloading runs. Without that, mpiexec takes the first rank that exits for a crash, and can lose the exit code.
 func (w *world) finish() error {
 	code, _, _ := purego.SyscallN(w.finalize)
-	if err := w.check("MPI_Finalize", code); err != nil || !strings.Contains(w.version, "PICH") {
+	if err := w.check("MPI_Finalize", code); err != nil || !strings.Contains(w.version, "PICH") { //nolint:misspell // MPICH and MVAPICH
 		return err
 	}
 	return purego.Dlclose(w.handle)

@@ -78,7 +78,7 @@ func (e *Engine[T]) copyRows(dst, src View[T], rows, vectors int, scale *T, step
 	c.Dst, c.DstRow, c.DstVec = &dst.Data[0], dst.Row, dst.Vec
 	c.Src, c.SrcRow, c.SrcVec = &src.Data[0], src.Row, src.Vec
 	c.Rows, c.Vectors, c.Scale, c.ScaleStep = rows, vectors, scale, step
-	e.Set.Copy(c)
+	e.Copy(c)
 }
 
 // MoveRows moves row i of dense to or from row index[i] of indexed. Both are by rows.
@@ -90,7 +90,7 @@ func (e *Engine[T]) MoveRows(direction kernel.Direction, dense, indexed View[T],
 	m := &e.move
 	m.Dense, m.DenseRow, m.Indexed, m.IndexedRow = &dense.Data[0], dense.Row, &indexed.Data[0], indexed.Row
 	m.Index, m.Ahead, m.Rows, m.Vectors, m.Direction = &index[0], &ahead[:len(index)][0], len(index), vectors, direction
-	e.Set.Move(m)
+	e.Move(m)
 }
 
 // Prefetcher returns the engine's arguments for Fetch.
