@@ -19,9 +19,9 @@ type Prediction struct {
 // The factorization's costs beyond its arithmetic, as double-precision flops that would take as long at the peak.
 // They were fitted offline; docs/phases.md gives the formula.
 const (
-	kernelEfficiency = 0.88
-	flopsPerMoved    = 2.5 // for each byte of an update that is added to a front
-	flopsPerFront    = 12000
+	kernelEfficiency = 0.72
+	flopsPerMoved    = 6 // for each byte of an update that is added to a front
+	flopsPerFront    = 50000
 )
 
 // Predict counts the cost of factoring a matrix of type T on this analysis, before any number is touched.

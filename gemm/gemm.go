@@ -19,8 +19,11 @@ func (e *Engine[T]) GEMM(ctx context.Context, c crs.Dense[T], alpha T, a, b Oper
 	if left.cols != right.rows || out.rows != left.rows || out.cols != right.cols {
 		return shapeErrorf("a %d x %d matrix is not the product of a %d x %d and a %d x %d", out.rows, out.cols, left.rows, left.cols, right.rows, right.cols)
 	}
-	// Each tile packs its own operands, so by default they are few and as square as the threads allow.
 	threads := e.threadsFor(2 * float64(out.rows) * float64(out.cols) * float64(left.cols))
+	if e.tile == 0 && threads > 1 && alpha != 0 && out.rows >= blocksPerThread*threads*blocksFor(e.kernels, out, left).height {
+		return e.multiplyShared(ctx, out, alpha, left, right, beta, threads)
+	}
+	// Each tile packs its own operands, so by default they are few and as square as the threads allow.
 	down := threads
 	for down > 1 && (threads%down != 0 || float64(down) > 1.5*math.Sqrt(float64(threads*out.rows)/float64(out.cols))) {
 		down--
@@ -56,6 +59,15 @@ func even(n, limit, unit int) int {
 	return ((n+pieces-1)/pieces + unit - 1) / unit * unit
 }
 
+type blocks struct{ height, width, depth int }
+
+// blocksFor returns the cache blocks of a product that is not empty.
+func blocksFor[T crs.Scalar](set *kernel.Set[T], c, a view[T]) blocks {
+	depth := even(a.cols, maxDepth, kernel.MaxLanes)
+	return blocks{depth: depth, width: even(c.cols, maxColumns, kernel.TileVectors*set.Lanes),
+		height: even(c.rows, min(maxLeftRows, leftBytes/scalar.Size[T]()/min(depth, a.cols)), set.Lanes)}
+}
+
 // multiply is the serial GEMM. C has a stride of 1 in one direction.
 func (w *worker[T]) multiply(c view[T], alpha T, a, b view[T], beta T) {
 	if c.across != 1 {
@@ -72,8 +84,8 @@ func (w *worker[T]) multiply(c view[T], alpha T, a, b view[T], beta T) {
 	if alpha == 0 || a.cols == 0 {
 		return
 	}
-	depth, width := even(a.cols, maxDepth, kernel.MaxLanes), even(c.cols, maxColumns, kernel.TileVectors*w.Lanes)
-	height := even(c.rows, min(maxLeftRows, leftBytes/scalar.Size[T]()/min(depth, a.cols)), w.Lanes)
+	size := blocksFor(w.Set, c, a)
+	height, width, depth := size.height, size.width, size.depth
 	for p := 0; p < a.cols; p, mode = p+depth, kernel.Subtract {
 		inner := span{p, min(a.cols, p+depth)}
 		for j := 0; j < c.cols; j += width {

@@ -245,6 +245,26 @@ func TestThreadsDoNotChangeABit(t *testing.T) {
 	}
 }
 
+func TestTallProductsOnSharedPanelsHaveTheSerialBits(t *testing.T) {
+	for _, shape := range [][3]int{{700, 31, 800}, {1500, 2030, 9}} {
+		for _, beta := range []complex64{0, 0.5} {
+			var results [2][]complex64
+			for i := range results {
+				engine, _ := gemm.New[complex64](gemm.WithThreads(1 + i))
+				tr := trial[complex64]{t, rand.New(rand.NewPCG(5, 6)), engine, 0}
+				c := tr.dense(shape[0], shape[1])
+				if err := engine.GEMM(t.Context(), c, 2i, gemm.Plain(tr.dense(shape[0], shape[2])), gemm.Adjoint(tr.dense(shape[1], shape[2])), beta); err != nil {
+					t.Fatal(err)
+				}
+				results[i] = c.Data
+			}
+			if !slices.Equal(results[0], results[1]) {
+				t.Errorf("%v with beta %v differs", shape, beta)
+			}
+		}
+	}
+}
+
 func TestBadArgumentsAreReported(t *testing.T) {
 	e, _ := gemm.New[complex128](gemm.WithTile(2))
 	ctx, square, wide := t.Context(), crs.NewDense[complex128](5, 5), crs.NewDense[complex128](5, 6)

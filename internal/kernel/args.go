@@ -74,6 +74,7 @@ type Sweep[T Number] struct {
 	Sums                *T  // Backward's workspace: Depth vectors
 
 	tailMask *uint32
+	pairs    int // strips j and j+pairs are read side by side
 }
 
 // A Copy sets Dst(i, v) = Scale[i*ScaleStep] Src(i, v), vector by vector and in each by ascending rows,

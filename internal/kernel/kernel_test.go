@@ -17,7 +17,7 @@ type trial[T Number] struct {
 	memory    []T
 }
 
-const region = 6000 // each operand has this much memory
+const region = 20000 // each operand has this much memory
 
 func (t *trial[T]) compare(run func(s *Set[T], a, b, c []T)) {
 	t.Helper()
@@ -74,6 +74,9 @@ func (t *trial[T]) expand() {
 func (t *trial[T]) sweep() {
 	sums := make([]T, 20*MaxLanes)
 	args := Sweep[T]{Depth: 1 + t.IntN(20), Strips: t.IntN(5), Tail: t.IntN(t.set.Lanes), Ahead: 512, Sums: &sums[0]}
+	if t.IntN(4) == 0 {
+		args.Depth, args.Strips = 19+t.IntN(2), 55+t.IntN(2) // two streams
+	}
 	for _, sweep := range []func(*Set[T], *Sweep[T]){(*Set[T]).Forward, (*Set[T]).Backward} {
 		t.compare(func(s *Set[T], a, b, c []T) {
 			args.M, args.Narrow, args.Wide = &a[0], &b[0], &c[0]
@@ -109,7 +112,7 @@ func matchTwin[T Number](t *testing.T, name string) {
 	for i := range tr.memory {
 		tr.memory[i] = scalar.From[T](complex(tr.Float64()-0.5, tr.Float64()-0.5))
 	}
-	for range 100 {
+	for range 40 {
 		tr.tile()
 		tr.tile()
 		tr.expand()

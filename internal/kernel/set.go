@@ -61,17 +61,23 @@ func (s *Set[T]) Expand(e *Expand[T]) {
 
 // Forward does the forward product of w. Depth is positive.
 func (s *Set[T]) Forward(w *Sweep[T]) {
-	w.maskTail()
+	w.prepare()
 	s.forward(w)
 }
 
 // Backward does the backward product of w. Depth is positive.
 func (s *Set[T]) Backward(w *Sweep[T]) {
-	w.maskTail()
+	w.prepare()
 	s.backward(w)
 }
 
-func (w *Sweep[T]) maskTail() {
+// twoStreamVectors is the size of a matrix that repays the cold start of a second stream.
+const twoStreamVectors = 1024
+
+func (w *Sweep[T]) prepare() {
+	if w.pairs = 0; w.Depth*w.Strips >= twoStreamVectors {
+		w.pairs = w.Strips / 2
+	}
 	w.tailMask = &onesThenZeros[MaxLanes-w.Tail*int(unsafe.Sizeof(*w.M))/4]
 }
 

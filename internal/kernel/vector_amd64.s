@@ -61,6 +61,10 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 31(DX)
 	ADDQ       8(SP), DX
@@ -342,6 +346,10 @@ tile11:
 	JLT        skip13
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 31(DX)(BX*1)
@@ -716,6 +724,10 @@ tile21:
 	JLT        skip23
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -1234,114 +1246,192 @@ skip1:
 
 // func forwardAVX2F32(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·forwardAVX2F32(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), DI
-	MOVQ (DI), CX
-	MOVQ 16(DI), DX
-	MOVQ 48(DI), R8
-	MOVQ 32(DI), R10
-	MOVQ $+32, SI
-	CMPQ R10, $+1
-	JLT  skip1
+TEXT ·forwardAVX2F32(SB), NOSPLIT, $16-8
+	MOVQ   args+0(FP), DI
+	MOVQ   (DI), CX
+	MOVQ   16(DI), DX
+	MOVQ   48(DI), R8
+	MOVQ   32(DI), R10
+	MOVQ   $+32, SI
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip1
+	SUBQ   8(SP), R10
+	SUBQ   8(SP), R10
+	MOVQ   8(SP), R11
+	IMUL3Q $+32, R11, R11
+	MOVQ   R11, (SP)
+	IMULQ  24(DI), R11
+	MOVQ   R8, R12
+	ADDQ   R11, R12
+	CMPQ   8(SP), $+1
+	JLT    skip2
 
-loop2:
+loop3:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VFNMADD231PS Y10, Y9, Y4
+	ADDQ         $+4, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y10, Y9, Y5
+	ADDQ         $+4, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VFNMADD231PS Y10, Y9, Y4
+	ADDQ         $+4, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS (DX), Y10
+	VADDPS  Y0, Y10, Y10
+	VMOVUPS Y10, (DX)
+	MOVQ    (SP), R9
+	VADDPS  Y5, Y4, Y4
+	VMOVUPS (DX)(R9*1), Y10
+	VADDPS  Y4, Y10, Y10
+	VMOVUPS Y10, (DX)(R9*1)
+	ADDQ    SI, DX
+	SUBQ    $+1, 8(SP)
+	CMPQ    8(SP), $+1
+	JGE     loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y1
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y1
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS (DX), Y5
-	VADDPS  Y0, Y5, Y5
-	VMOVUPS Y5, (DX)
+	VMOVUPS (DX), Y10
+	VADDPS  Y0, Y10, Y10
+	VMOVUPS Y10, (DX)
 	ADDQ    SI, DX
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     loop2
+	JGE     loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x02, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y1
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y1
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPS  Y1, Y0, Y0
 	MOVQ    64(DI), BX
-	VMOVUPS (BX), Y5
-	VANDPS  Y5, Y0, Y0
-	VMOVUPS (DX), Y5
-	VADDPS  Y0, Y5, Y5
-	VMOVUPS Y5, (DX)
+	VMOVUPS (BX), Y10
+	VANDPS  Y10, Y0, Y0
+	VMOVUPS (DX), Y10
+	VADDPS  Y0, Y10, Y10
+	VMOVUPS Y10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX2F32(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·backwardAVX2F32(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX2F32(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPS Y1, Y1, Y1
 	MOVQ   56(DI), BX
@@ -1358,12 +1448,12 @@ loop2:
 
 skip1:
 	MOVQ    64(DI), DX
-	VMOVUPS (DX), Y4
+	VMOVUPS (DX), Y2
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
 	MOVQ    32(DI), R12
-	MOVQ    BX, R13
+	MOVQ    BX, R15
 	MOVQ    32(DI), CX
 	SHLQ    $0x05, CX
 	ADDQ    CX, R8
@@ -1376,9 +1466,9 @@ skip1:
 	SHLQ    $0x02, R9
 	CMPQ    R9, $+0
 	JEQ     skip3
-	VMOVUPS (R8), Y2
-	VANDPS  Y4, Y2, Y2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Y5
+	VANDPS  Y2, Y5, Y5
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip4
@@ -1387,17 +1477,17 @@ loop5:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPS      Y2, Y0, Y0
+	VFMADD231PS Y5, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPS      Y2, Y0, Y0
+	VFMADD231PS Y5, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -1409,85 +1499,156 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPS      Y2, Y0, Y0
+	VFMADD231PS Y5, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+32, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+32, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-32, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ    R9, R8
-	VMOVUPS (R8), Y2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Y5
+	MOVQ    (SP), R11
+	VMOVUPS (R8)(R11*1), Y7
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
-	JLT     skip9
+	JLT     skip10
 
-loop10:
+loop11:
 	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PS Y7, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PS Y7, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop11
 
-skip9:
+skip10:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip12
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PS Y7, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
-skip11:
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop8
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
 
 skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Y5
+	MOVQ    R15, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip15
+
+loop16:
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop16
+
+skip15:
+	CMPQ        R11, $+0
+	JEQ         skip17
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VMOVUPS     Y1, (BX)
+
+skip17:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop14
+
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS      (BX), Y1
-	VEXTRACTF128 $0x01, Y1, X6
-	VADDPS       X6, X1, X1
-	VPSRLDQ      $0x08, X1, X6
-	VADDPS       X6, X1, X1
-	VPSRLDQ      $0x04, X1, X6
-	VADDPS       X6, X1, X1
-	VMOVSS       (DX), X6
-	VSUBPS       X1, X6, X1
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPS       X4, X1, X1
+	VPSRLDQ      $0x08, X1, X4
+	VADDPS       X4, X1, X1
+	VPSRLDQ      $0x04, X1, X4
+	VADDPS       X4, X1, X1
+	VMOVSS       (DX), X4
+	VSUBPS       X1, X4, X1
 	VMOVSS       X1, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $+4, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          loop13
+	JGE          loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 
@@ -1751,6 +1912,10 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 31(DX)
 	ADDQ       8(SP), DX
@@ -1988,6 +2153,10 @@ tile11:
 	JLT        skip13
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 31(DX)(BX*1)
@@ -2298,6 +2467,10 @@ tile21:
 	JLT        skip23
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -2732,114 +2905,192 @@ skip1:
 
 // func forwardAVX2F64(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·forwardAVX2F64(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), DI
-	MOVQ (DI), CX
-	MOVQ 16(DI), DX
-	MOVQ 48(DI), R8
-	MOVQ 32(DI), R10
-	MOVQ $+32, SI
-	CMPQ R10, $+1
-	JLT  skip1
+TEXT ·forwardAVX2F64(SB), NOSPLIT, $16-8
+	MOVQ   args+0(FP), DI
+	MOVQ   (DI), CX
+	MOVQ   16(DI), DX
+	MOVQ   48(DI), R8
+	MOVQ   32(DI), R10
+	MOVQ   $+32, SI
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip1
+	SUBQ   8(SP), R10
+	SUBQ   8(SP), R10
+	MOVQ   8(SP), R11
+	IMUL3Q $+32, R11, R11
+	MOVQ   R11, (SP)
+	IMULQ  24(DI), R11
+	MOVQ   R8, R12
+	ADDQ   R11, R12
+	CMPQ   8(SP), $+1
+	JLT    skip2
 
-loop2:
+loop3:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VFNMADD231PD Y10, Y9, Y4
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y10, Y9, Y5
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VFNMADD231PD Y10, Y9, Y4
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPD  Y1, Y0, Y0
+	VMOVUPS (DX), Y10
+	VADDPD  Y0, Y10, Y10
+	VMOVUPS Y10, (DX)
+	MOVQ    (SP), R9
+	VADDPD  Y5, Y4, Y4
+	VMOVUPS (DX)(R9*1), Y10
+	VADDPD  Y4, Y10, Y10
+	VMOVUPS Y10, (DX)(R9*1)
+	ADDQ    SI, DX
+	SUBQ    $+1, 8(SP)
+	CMPQ    8(SP), $+1
+	JGE     loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y1
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y1
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPD  Y1, Y0, Y0
-	VMOVUPS (DX), Y5
-	VADDPD  Y0, Y5, Y5
-	VMOVUPS Y5, (DX)
+	VMOVUPS (DX), Y10
+	VADDPD  Y0, Y10, Y10
+	VMOVUPS Y10, (DX)
 	ADDQ    SI, DX
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     loop2
+	JGE     loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x03, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y1
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y1
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPD  Y1, Y0, Y0
 	MOVQ    64(DI), BX
-	VMOVUPS (BX), Y5
-	VANDPD  Y5, Y0, Y0
-	VMOVUPS (DX), Y5
-	VADDPD  Y0, Y5, Y5
-	VMOVUPS Y5, (DX)
+	VMOVUPS (BX), Y10
+	VANDPD  Y10, Y0, Y0
+	VMOVUPS (DX), Y10
+	VADDPD  Y0, Y10, Y10
+	VMOVUPS Y10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX2F64(args *byte)
 // Requires: AVX, FMA3, MMX+
-TEXT ·backwardAVX2F64(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX2F64(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPD Y1, Y1, Y1
 	MOVQ   56(DI), BX
@@ -2856,12 +3107,12 @@ loop2:
 
 skip1:
 	MOVQ    64(DI), DX
-	VMOVUPS (DX), Y4
+	VMOVUPS (DX), Y2
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
 	MOVQ    32(DI), R12
-	MOVQ    BX, R13
+	MOVQ    BX, R15
 	MOVQ    32(DI), CX
 	SHLQ    $0x05, CX
 	ADDQ    CX, R8
@@ -2874,9 +3125,9 @@ skip1:
 	SHLQ    $0x03, R9
 	CMPQ    R9, $+0
 	JEQ     skip3
-	VMOVUPS (R8), Y2
-	VANDPD  Y4, Y2, Y2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Y5
+	VANDPD  Y2, Y5, Y5
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip4
@@ -2885,17 +3136,17 @@ loop5:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPD      Y2, Y0, Y0
+	VFMADD231PD Y5, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPD      Y2, Y0, Y0
+	VFMADD231PD Y5, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -2907,83 +3158,154 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPD      Y2, Y0, Y0
+	VFMADD231PD Y5, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+32, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+32, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-32, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ    R9, R8
-	VMOVUPS (R8), Y2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Y5
+	MOVQ    (SP), R11
+	VMOVUPS (R8)(R11*1), Y7
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
-	JLT     skip9
+	JLT     skip10
 
-loop10:
+loop11:
 	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PD Y7, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PD Y7, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop11
 
-skip9:
+skip10:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip12
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PD Y7, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
-skip11:
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop8
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
 
 skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Y5
+	MOVQ    R15, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip15
+
+loop16:
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop16
+
+skip15:
+	CMPQ        R11, $+0
+	JEQ         skip17
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VMOVUPS     Y1, (BX)
+
+skip17:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop14
+
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS      (BX), Y1
-	VEXTRACTF128 $0x01, Y1, X6
-	VADDPD       X6, X1, X1
-	VPSRLDQ      $0x08, X1, X6
-	VADDPD       X6, X1, X1
-	VMOVSD       (DX), X6
-	VSUBPD       X1, X6, X1
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPD       X4, X1, X1
+	VPSRLDQ      $0x08, X1, X4
+	VADDPD       X4, X1, X1
+	VMOVSD       (DX), X4
+	VSUBPD       X1, X4, X1
 	VMOVSD       X1, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          loop13
+	JGE          loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 
@@ -3247,6 +3569,8 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 31(DX)
 	ADDQ       8(SP), DX
@@ -3458,6 +3782,8 @@ tile12:
 	JLT        skip14
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 31(DX)(BX*1)
@@ -3736,6 +4062,8 @@ tile23:
 	JLT        skip25
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -4132,20 +4460,119 @@ skip1:
 
 // func forwardAVX2C64(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·forwardAVX2C64(SB), NOSPLIT, $0-8
+TEXT ·forwardAVX2C64(SB), NOSPLIT, $16-8
 	MOVQ         args+0(FP), DI
 	MOVQ         $0x0000000080000000, AX
-	VMOVQ        AX, X6
-	VPBROADCASTQ X6, Y6
+	VMOVQ        AX, X11
+	VPBROADCASTQ X11, Y11
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
 	MOVQ         32(DI), R10
 	MOVQ         $+32, SI
-	CMPQ         R10, $+1
-	JLT          skip1
+	MOVQ         72(DI), AX
+	MOVQ         AX, 8(SP)
+	CMPQ         8(SP), $+0
+	JEQ          skip1
+	SUBQ         8(SP), R10
+	SUBQ         8(SP), R10
+	MOVQ         8(SP), R11
+	IMUL3Q       $+32, R11, R11
+	MOVQ         R11, (SP)
+	IMULQ        24(DI), R11
+	MOVQ         R8, R12
+	ADDQ         R11, R12
+	CMPQ         8(SP), $+1
+	JLT          skip2
 
-loop2:
+loop3:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VFNMADD231PS Y10, Y9, Y4
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y2
+	VFNMADD231PS Y10, Y9, Y6
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y10, Y9, Y5
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y3
+	VFNMADD231PS Y10, Y9, Y7
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VFNMADD231PS Y10, Y9, Y4
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y2
+	VFNMADD231PS Y10, Y9, Y6
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPS    Y1, Y0, Y0
+	VADDPS    Y3, Y2, Y10
+	VPERMILPS $0xb1, Y10, Y10
+	VXORPS    Y11, Y10, Y10
+	VADDPS    Y10, Y0, Y0
+	VMOVUPS   (DX), Y10
+	VADDPS    Y0, Y10, Y10
+	VMOVUPS   Y10, (DX)
+	MOVQ      (SP), R9
+	VADDPS    Y5, Y4, Y4
+	VADDPS    Y7, Y6, Y10
+	VPERMILPS $0xb1, Y10, Y10
+	VXORPS    Y11, Y10, Y10
+	VADDPS    Y10, Y4, Y4
+	VMOVUPS   (DX)(R9*1), Y10
+	VADDPS    Y4, Y10, Y10
+	VMOVUPS   Y10, (DX)(R9*1)
+	ADDQ      SI, DX
+	SUBQ      $+1, 8(SP)
+	CMPQ      8(SP), $+1
+	JGE       loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4153,59 +4580,59 @@ loop2:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
-	VBROADCASTSS 4(BX), Y5
-	VFNMADD231PS Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y1
-	VBROADCASTSS 4(BX), Y5
-	VFNMADD231PS Y5, Y4, Y3
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y1
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y3
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
-	VBROADCASTSS 4(BX), Y5
-	VFNMADD231PS Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPS    Y1, Y0, Y0
-	VADDPS    Y3, Y2, Y5
-	VPERMILPS $0xb1, Y5, Y5
-	VXORPS    Y6, Y5, Y5
-	VADDPS    Y5, Y0, Y0
-	VMOVUPS   (DX), Y5
-	VADDPS    Y0, Y5, Y5
-	VMOVUPS   Y5, (DX)
+	VADDPS    Y3, Y2, Y10
+	VPERMILPS $0xb1, Y10, Y10
+	VXORPS    Y11, Y10, Y10
+	VADDPS    Y10, Y0, Y0
+	VMOVUPS   (DX), Y10
+	VADDPS    Y0, Y10, Y10
+	VMOVUPS   Y10, (DX)
 	ADDQ      SI, DX
 	SUBQ      $+1, R10
 	CMPQ      R10, $+1
-	JGE       loop2
+	JGE       loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x03, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4213,60 +4640,60 @@ skip1:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
-	VBROADCASTSS 4(BX), Y5
-	VFNMADD231PS Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y1
-	VBROADCASTSS 4(BX), Y5
-	VFNMADD231PS Y5, Y4, Y3
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y1
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y3
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (BX), Y5
-	VFNMADD231PS Y5, Y4, Y0
-	VBROADCASTSS 4(BX), Y5
-	VFNMADD231PS Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSS (BX), Y10
+	VFNMADD231PS Y10, Y8, Y0
+	VBROADCASTSS 4(BX), Y10
+	VFNMADD231PS Y10, Y8, Y2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPS    Y1, Y0, Y0
-	VADDPS    Y3, Y2, Y5
-	VPERMILPS $0xb1, Y5, Y5
-	VXORPS    Y6, Y5, Y5
-	VADDPS    Y5, Y0, Y0
+	VADDPS    Y3, Y2, Y10
+	VPERMILPS $0xb1, Y10, Y10
+	VXORPS    Y11, Y10, Y10
+	VADDPS    Y10, Y0, Y0
 	MOVQ      64(DI), BX
-	VMOVUPS   (BX), Y5
-	VANDPS    Y5, Y0, Y0
-	VMOVUPS   (DX), Y5
-	VADDPS    Y0, Y5, Y5
-	VMOVUPS   Y5, (DX)
+	VMOVUPS   (BX), Y10
+	VANDPS    Y10, Y0, Y0
+	VMOVUPS   (DX), Y10
+	VADDPS    Y0, Y10, Y10
+	VMOVUPS   Y10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX2C64(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·backwardAVX2C64(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX2C64(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPS Y1, Y1, Y1
 	MOVQ   56(DI), BX
@@ -4283,15 +4710,15 @@ loop2:
 
 skip1:
 	MOVQ         64(DI), DX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      (DX), Y2
 	MOVQ         $0x0000000080000000, AX
-	VMOVQ        AX, X5
-	VPBROADCASTQ X5, Y5
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Y3
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
 	MOVQ         32(DI), R12
-	MOVQ         BX, R13
+	MOVQ         BX, R15
 	MOVQ         32(DI), CX
 	SHLQ         $0x05, CX
 	ADDQ         CX, R8
@@ -4304,12 +4731,12 @@ skip1:
 	SHLQ         $0x03, R9
 	CMPQ         R9, $+0
 	JEQ          skip3
-	VMOVUPS      (R8), Y2
-	VANDPS       Y4, Y2, Y2
-	VPERMILPS    $0xf5, Y2, Y3
-	VXORPS       Y5, Y3, Y3
-	VPERMILPS    $0xa0, Y2, Y2
-	MOVQ         R13, BX
+	VMOVUPS      (R8), Y5
+	VANDPS       Y2, Y5, Y5
+	VPERMILPS    $0xf5, Y5, Y6
+	VXORPS       Y3, Y6, Y6
+	VPERMILPS    $0xa0, Y5, Y5
+	MOVQ         R15, BX
 	MOVQ         24(DI), R11
 	CMPQ         R11, $+2
 	JLT          skip4
@@ -4318,21 +4745,21 @@ loop5:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPS      Y2, Y0, Y0
+	VFMADD231PS Y5, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
-	VFMADD231PS Y3, Y0, Y1
+	VFMADD231PS Y6, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPS      Y2, Y0, Y0
+	VFMADD231PS Y5, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
-	VFMADD231PS Y3, Y0, Y1
+	VFMADD231PS Y6, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -4344,94 +4771,183 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPS      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPS      Y2, Y0, Y0
+	VFMADD231PS Y5, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
-	VFMADD231PS Y3, Y0, Y1
+	VFMADD231PS Y6, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+32, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+32, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-32, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ      R9, R8
-	VMOVUPS   (R8), Y2
-	VPERMILPS $0xf5, Y2, Y3
-	VXORPS    Y5, Y3, Y3
-	VPERMILPS $0xa0, Y2, Y2
-	MOVQ      R13, BX
+	VMOVUPS   (R8), Y5
+	VPERMILPS $0xf5, Y5, Y6
+	VXORPS    Y3, Y6, Y6
+	VPERMILPS $0xa0, Y5, Y5
+	MOVQ      (SP), R11
+	VMOVUPS   (R8)(R11*1), Y7
+	VPERMILPS $0xf5, Y7, Y8
+	VXORPS    Y3, Y8, Y8
+	VPERMILPS $0xa0, Y7, Y7
+	MOVQ      R15, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
-	JLT       skip9
+	JLT       skip10
 
-loop10:
+loop11:
 	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
-	VFMADD231PS Y3, Y0, Y1
+	VFMADD231PS Y6, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PS Y7, Y0, Y1
+	VPERMILPS   $0xb1, Y0, Y0
+	VFMADD231PS Y8, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
-	VFMADD231PS Y3, Y0, Y1
+	VFMADD231PS Y6, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PS Y7, Y0, Y1
+	VPERMILPS   $0xb1, Y0, Y0
+	VFMADD231PS Y8, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop11
 
-skip9:
+skip10:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip12
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
 	VPERMILPS   $0xb1, Y0, Y0
-	VFMADD231PS Y3, Y0, Y1
+	VFMADD231PS Y6, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PS Y7, Y0, Y1
+	VPERMILPS   $0xb1, Y0, Y0
+	VFMADD231PS Y8, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
-skip11:
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop8
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
 
 skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ      R9, R8
+	VMOVUPS   (R8), Y5
+	VPERMILPS $0xf5, Y5, Y6
+	VXORPS    Y3, Y6, Y6
+	VPERMILPS $0xa0, Y5, Y5
+	MOVQ      R15, BX
+	MOVQ      24(DI), R11
+	CMPQ      R11, $+2
+	JLT       skip15
+
+loop16:
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VPERMILPS   $0xb1, Y0, Y0
+	VFMADD231PS Y6, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VPERMILPS   $0xb1, Y0, Y0
+	VFMADD231PS Y6, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop16
+
+skip15:
+	CMPQ        R11, $+0
+	JEQ         skip17
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PS Y5, Y0, Y1
+	VPERMILPS   $0xb1, Y0, Y0
+	VFMADD231PS Y6, Y0, Y1
+	VMOVUPS     Y1, (BX)
+
+skip17:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop14
+
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS      (BX), Y1
-	VEXTRACTF128 $0x01, Y1, X6
-	VADDPS       X6, X1, X1
-	VPSRLDQ      $0x08, X1, X6
-	VADDPS       X6, X1, X1
-	VMOVSD       (DX), X6
-	VSUBPS       X1, X6, X1
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPS       X4, X1, X1
+	VPSRLDQ      $0x08, X1, X4
+	VADDPS       X4, X1, X1
+	VMOVSD       (DX), X4
+	VSUBPS       X1, X4, X1
 	VMOVSD       X1, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $+8, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          loop13
+	JGE          loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 
@@ -4702,6 +5218,8 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 31(DX)
 	ADDQ       8(SP), DX
@@ -4892,6 +5410,8 @@ tile12:
 	JLT        skip14
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 31(DX)(BX*1)
@@ -5139,6 +5659,8 @@ tile23:
 	JLT        skip25
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -5494,21 +6016,120 @@ skip1:
 
 // func forwardAVX2C128(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·forwardAVX2C128(SB), NOSPLIT, $0-8
+TEXT ·forwardAVX2C128(SB), NOSPLIT, $16-8
 	MOVQ         args+0(FP), DI
 	MOVQ         $0x8000000000000000, AX
-	VMOVQ        AX, X6
-	VPBROADCASTQ X6, Y6
-	VPSRLDQ      $0x08, Y6, Y6
+	VMOVQ        AX, X11
+	VPBROADCASTQ X11, Y11
+	VPSRLDQ      $0x08, Y11, Y11
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
 	MOVQ         32(DI), R10
 	MOVQ         $+32, SI
-	CMPQ         R10, $+1
-	JLT          skip1
+	MOVQ         72(DI), AX
+	MOVQ         AX, 8(SP)
+	CMPQ         8(SP), $+0
+	JEQ          skip1
+	SUBQ         8(SP), R10
+	SUBQ         8(SP), R10
+	MOVQ         8(SP), R11
+	IMUL3Q       $+32, R11, R11
+	MOVQ         R11, (SP)
+	IMULQ        24(DI), R11
+	MOVQ         R8, R12
+	ADDQ         R11, R12
+	CMPQ         8(SP), $+1
+	JLT          skip2
 
-loop2:
+loop3:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VFNMADD231PD Y10, Y9, Y4
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y2
+	VFNMADD231PD Y10, Y9, Y6
+	ADDQ         $+16, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y10, Y9, Y5
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y3
+	VFNMADD231PD Y10, Y9, Y7
+	ADDQ         $+16, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(R11*1), Y9
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VFNMADD231PD Y10, Y9, Y4
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y2
+	VFNMADD231PD Y10, Y9, Y6
+	ADDQ         $+16, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPD    Y1, Y0, Y0
+	VADDPD    Y3, Y2, Y10
+	VPERMILPD $0x05, Y10, Y10
+	VXORPD    Y11, Y10, Y10
+	VADDPD    Y10, Y0, Y0
+	VMOVUPS   (DX), Y10
+	VADDPD    Y0, Y10, Y10
+	VMOVUPS   Y10, (DX)
+	MOVQ      (SP), R9
+	VADDPD    Y5, Y4, Y4
+	VADDPD    Y7, Y6, Y10
+	VPERMILPD $0x05, Y10, Y10
+	VXORPD    Y11, Y10, Y10
+	VADDPD    Y10, Y4, Y4
+	VMOVUPS   (DX)(R9*1), Y10
+	VADDPD    Y4, Y10, Y10
+	VMOVUPS   Y10, (DX)(R9*1)
+	ADDQ      SI, DX
+	SUBQ      $+1, 8(SP)
+	CMPQ      8(SP), $+1
+	JGE       loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -5516,59 +6137,59 @@ loop2:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
-	VBROADCASTSD 8(BX), Y5
-	VFNMADD231PD Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y1
-	VBROADCASTSD 8(BX), Y5
-	VFNMADD231PD Y5, Y4, Y3
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y1
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y3
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
-	VBROADCASTSD 8(BX), Y5
-	VFNMADD231PD Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPD    Y1, Y0, Y0
-	VADDPD    Y3, Y2, Y5
-	VPERMILPD $0x05, Y5, Y5
-	VXORPD    Y6, Y5, Y5
-	VADDPD    Y5, Y0, Y0
-	VMOVUPS   (DX), Y5
-	VADDPD    Y0, Y5, Y5
-	VMOVUPS   Y5, (DX)
+	VADDPD    Y3, Y2, Y10
+	VPERMILPD $0x05, Y10, Y10
+	VXORPD    Y11, Y10, Y10
+	VADDPD    Y10, Y0, Y0
+	VMOVUPS   (DX), Y10
+	VADDPD    Y0, Y10, Y10
+	VMOVUPS   Y10, (DX)
 	ADDQ      SI, DX
 	SUBQ      $+1, R10
 	CMPQ      R10, $+1
-	JGE       loop2
+	JGE       loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x04, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -5576,60 +6197,60 @@ skip1:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
-	VBROADCASTSD 8(BX), Y5
-	VFNMADD231PD Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y1
-	VBROADCASTSD 8(BX), Y5
-	VFNMADD231PD Y5, Y4, Y3
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y1
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y3
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Y4
-	VBROADCASTSD (BX), Y5
-	VFNMADD231PD Y5, Y4, Y0
-	VBROADCASTSD 8(BX), Y5
-	VFNMADD231PD Y5, Y4, Y2
+	VMOVUPS      (CX), Y8
+	VBROADCASTSD (BX), Y10
+	VFNMADD231PD Y10, Y8, Y0
+	VBROADCASTSD 8(BX), Y10
+	VFNMADD231PD Y10, Y8, Y2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPD    Y1, Y0, Y0
-	VADDPD    Y3, Y2, Y5
-	VPERMILPD $0x05, Y5, Y5
-	VXORPD    Y6, Y5, Y5
-	VADDPD    Y5, Y0, Y0
+	VADDPD    Y3, Y2, Y10
+	VPERMILPD $0x05, Y10, Y10
+	VXORPD    Y11, Y10, Y10
+	VADDPD    Y10, Y0, Y0
 	MOVQ      64(DI), BX
-	VMOVUPS   (BX), Y5
-	VANDPD    Y5, Y0, Y0
-	VMOVUPS   (DX), Y5
-	VADDPD    Y0, Y5, Y5
-	VMOVUPS   Y5, (DX)
+	VMOVUPS   (BX), Y10
+	VANDPD    Y10, Y0, Y0
+	VMOVUPS   (DX), Y10
+	VADDPD    Y0, Y10, Y10
+	VMOVUPS   Y10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX2C128(args *byte)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·backwardAVX2C128(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX2C128(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPD Y1, Y1, Y1
 	MOVQ   56(DI), BX
@@ -5646,16 +6267,16 @@ loop2:
 
 skip1:
 	MOVQ         64(DI), DX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      (DX), Y2
 	MOVQ         $0x8000000000000000, AX
-	VMOVQ        AX, X5
-	VPBROADCASTQ X5, Y5
-	VPSRLDQ      $0x08, Y5, Y5
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Y3
+	VPSRLDQ      $0x08, Y3, Y3
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
 	MOVQ         32(DI), R12
-	MOVQ         BX, R13
+	MOVQ         BX, R15
 	MOVQ         32(DI), CX
 	SHLQ         $0x05, CX
 	ADDQ         CX, R8
@@ -5668,12 +6289,12 @@ skip1:
 	SHLQ         $0x04, R9
 	CMPQ         R9, $+0
 	JEQ          skip3
-	VMOVUPS      (R8), Y2
-	VANDPD       Y4, Y2, Y2
-	VPERMILPD    $0x0f, Y2, Y3
-	VXORPD       Y5, Y3, Y3
-	VPERMILPD    $0x00, Y2, Y2
-	MOVQ         R13, BX
+	VMOVUPS      (R8), Y5
+	VANDPD       Y2, Y5, Y5
+	VPERMILPD    $0x0f, Y5, Y6
+	VXORPD       Y3, Y6, Y6
+	VPERMILPD    $0x00, Y5, Y5
+	MOVQ         R15, BX
 	MOVQ         24(DI), R11
 	CMPQ         R11, $+2
 	JLT          skip4
@@ -5682,21 +6303,21 @@ loop5:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPD      Y2, Y0, Y0
+	VFMADD231PD Y5, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
-	VFMADD231PD Y3, Y0, Y1
+	VFMADD231PD Y6, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPD      Y2, Y0, Y0
+	VFMADD231PD Y5, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
-	VFMADD231PD Y3, Y0, Y1
+	VFMADD231PD Y6, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -5708,92 +6329,181 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
-	VANDPD      Y4, Y0, Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VANDPD      Y2, Y0, Y0
+	VFMADD231PD Y5, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
-	VFMADD231PD Y3, Y0, Y1
+	VFMADD231PD Y6, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+32, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+32, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-32, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ      R9, R8
-	VMOVUPS   (R8), Y2
-	VPERMILPD $0x0f, Y2, Y3
-	VXORPD    Y5, Y3, Y3
-	VPERMILPD $0x00, Y2, Y2
-	MOVQ      R13, BX
+	VMOVUPS   (R8), Y5
+	VPERMILPD $0x0f, Y5, Y6
+	VXORPD    Y3, Y6, Y6
+	VPERMILPD $0x00, Y5, Y5
+	MOVQ      (SP), R11
+	VMOVUPS   (R8)(R11*1), Y7
+	VPERMILPD $0x0f, Y7, Y8
+	VXORPD    Y3, Y8, Y8
+	VPERMILPD $0x00, Y7, Y7
+	MOVQ      R15, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
-	JLT       skip9
+	JLT       skip10
 
-loop10:
+loop11:
 	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
-	VFMADD231PD Y3, Y0, Y1
+	VFMADD231PD Y6, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PD Y7, Y0, Y1
+	VPERMILPD   $0x05, Y0, Y0
+	VFMADD231PD Y8, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
-	VFMADD231PD Y3, Y0, Y1
+	VFMADD231PD Y6, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PD Y7, Y0, Y1
+	VPERMILPD   $0x05, Y0, Y0
+	VFMADD231PD Y8, Y0, Y1
 	VMOVUPS     Y1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop11
 
-skip9:
+skip10:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip12
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
-	VMOVUPS     (SI), Y0
 	VMOVUPS     (BX), Y1
-	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
 	VPERMILPD   $0x05, Y0, Y0
-	VFMADD231PD Y3, Y0, Y1
+	VFMADD231PD Y6, Y0, Y1
+	VMOVUPS     (SI)(R13*1), Y0
+	VFMADD231PD Y7, Y0, Y1
+	VPERMILPD   $0x05, Y0, Y0
+	VFMADD231PD Y8, Y0, Y1
 	VMOVUPS     Y1, (BX)
 
-skip11:
-	SUBQ $+1, R12
-	CMPQ R12, $+1
-	JGE  loop8
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
 
 skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ      R9, R8
+	VMOVUPS   (R8), Y5
+	VPERMILPD $0x0f, Y5, Y6
+	VXORPD    Y3, Y6, Y6
+	VPERMILPD $0x00, Y5, Y5
+	MOVQ      R15, BX
+	MOVQ      24(DI), R11
+	CMPQ      R11, $+2
+	JLT       skip15
+
+loop16:
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VPERMILPD   $0x05, Y0, Y0
+	VFMADD231PD Y6, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VPERMILPD   $0x05, Y0, Y0
+	VFMADD231PD Y6, Y0, Y1
+	VMOVUPS     Y1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop16
+
+skip15:
+	CMPQ        R11, $+0
+	JEQ         skip17
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+32, BX
+	VMOVUPS     (BX), Y1
+	VMOVUPS     (SI), Y0
+	VFMADD231PD Y5, Y0, Y1
+	VPERMILPD   $0x05, Y0, Y0
+	VFMADD231PD Y6, Y0, Y1
+	VMOVUPS     Y1, (BX)
+
+skip17:
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  loop14
+
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS      (BX), Y1
-	VEXTRACTF128 $0x01, Y1, X6
-	VADDPD       X6, X1, X1
-	VMOVUPS      (DX), X6
-	VSUBPD       X1, X6, X1
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPD       X4, X1, X1
+	VMOVUPS      (DX), X4
+	VSUBPD       X1, X4, X1
 	VMOVUPS      X1, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $+16, DX
 	SUBQ         $+1, CX
 	CMPQ         CX, $+1
-	JGE          loop13
+	JGE          loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 
@@ -6065,6 +6775,14 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 63(DX)
 	ADDQ       8(SP), DX
@@ -6735,6 +7453,14 @@ tile11:
 	JLT        skip13
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 63(DX)(BX*1)
@@ -7668,6 +8394,14 @@ tile21:
 	JLT        skip23
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -8912,116 +9646,196 @@ skip1:
 
 // func forwardAVX512F32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·forwardAVX512F32(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), DI
-	MOVQ (DI), CX
-	MOVQ 16(DI), DX
-	MOVQ 48(DI), R8
-	MOVQ 32(DI), R10
-	MOVQ $+64, SI
-	CMPQ R10, $+1
-	JLT  skip1
+TEXT ·forwardAVX512F32(SB), NOSPLIT, $16-8
+	MOVQ   args+0(FP), DI
+	MOVQ   (DI), CX
+	MOVQ   16(DI), DX
+	MOVQ   48(DI), R8
+	MOVQ   32(DI), R10
+	MOVQ   $+64, SI
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip1
+	SUBQ   8(SP), R10
+	SUBQ   8(SP), R10
+	MOVQ   8(SP), R11
+	IMUL3Q $+64, R11, R11
+	MOVQ   R11, (SP)
+	IMULQ  24(DI), R11
+	MOVQ   R8, R12
+	ADDQ   R11, R12
+	CMPQ   8(SP), $+1
+	JLT    skip2
 
-loop2:
+loop3:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT0   64(CX)(R12*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z4
+	ADDQ         $+4, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z1
+	VFNMADD231PS Z10, Z9, Z5
+	ADDQ         $+4, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z4
+	ADDQ         $+4, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS (DX), Z10
+	VADDPS  Z0, Z10, Z10
+	VMOVUPS Z10, (DX)
+	MOVQ    (SP), R9
+	VADDPS  Z5, Z4, Z4
+	VMOVUPS (DX)(R9*1), Z10
+	VADDPS  Z4, Z10, Z10
+	VMOVUPS Z10, (DX)(R9*1)
+	ADDQ    SI, DX
+	SUBQ    $+1, 8(SP)
+	CMPQ    8(SP), $+1
+	JGE     loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z1
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z1
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPS  Z1, Z0, Z0
-	VMOVUPS (DX), Z5
-	VADDPS  Z0, Z5, Z5
-	VMOVUPS Z5, (DX)
+	VMOVUPS (DX), Z10
+	VADDPS  Z0, Z10, Z10
+	VMOVUPS Z10, (DX)
 	ADDQ    SI, DX
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     loop2
+	JGE     loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x02, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z1
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z1
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
 	ADDQ         $+4, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPS  Z1, Z0, Z0
 	MOVQ    64(DI), BX
-	VMOVUPS (BX), Z5
-	VANDPS  Z5, Z0, Z0
-	VMOVUPS (DX), Z5
-	VADDPS  Z0, Z5, Z5
-	VMOVUPS Z5, (DX)
+	VMOVUPS (BX), Z10
+	VANDPS  Z10, Z0, Z0
+	VMOVUPS (DX), Z10
+	VADDPS  Z0, Z10, Z10
+	VMOVUPS Z10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX512F32(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·backwardAVX512F32(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX512F32(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPS Z1, Z1, Z1
 	MOVQ   56(DI), BX
@@ -9038,12 +9852,12 @@ loop2:
 
 skip1:
 	MOVQ    64(DI), DX
-	VMOVUPS (DX), Z4
+	VMOVUPS (DX), Z2
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
 	MOVQ    32(DI), R12
-	MOVQ    BX, R13
+	MOVQ    BX, R15
 	MOVQ    32(DI), CX
 	SHLQ    $0x06, CX
 	ADDQ    CX, R8
@@ -9056,9 +9870,9 @@ skip1:
 	SHLQ    $0x02, R9
 	CMPQ    R9, $+0
 	JEQ     skip3
-	VMOVUPS (R8), Z2
-	VANDPS  Z4, Z2, Z2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Z5
+	VANDPS  Z2, Z5, Z5
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip4
@@ -9068,17 +9882,17 @@ loop5:
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPS      Z2, Z0, Z0
+	VFMADD231PS Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPS      Z2, Z0, Z0
+	VFMADD231PS Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -9090,88 +9904,161 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPS      Z2, Z0, Z0
+	VFMADD231PS Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+64, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+64, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-64, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ    R9, R8
-	VMOVUPS (R8), Z2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Z5
+	MOVQ    (SP), R11
+	VMOVUPS (R8)(R11*1), Z7
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
-	JLT     skip9
+	JLT     skip10
 
-loop10:
+loop11:
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT0  64(SI)(R14*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PS Z7, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PS Z7, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop11
+
+skip10:
+	CMPQ        R11, $+0
+	JEQ         skip12
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PS Z7, Z0, Z1
+	VMOVUPS     Z1, (BX)
+
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
+
+skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Z5
+	MOVQ    R15, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip15
+
+loop16:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop16
 
-skip9:
+skip15:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip17
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
-skip11:
+skip17:
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  loop8
+	JGE  loop14
 
-skip7:
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS       (BX), Z1
-	VEXTRACTF64X4 $0x01, Z1, Y6
-	VADDPS        Y6, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X6
-	VADDPS        X6, X1, X1
-	VPSRLDQ       $0x08, X1, X6
-	VADDPS        X6, X1, X1
-	VPSRLDQ       $0x04, X1, X6
-	VADDPS        X6, X1, X1
-	VMOVSS        (DX), X6
-	VSUBPS        X1, X6, X1
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPS        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPS        X4, X1, X1
+	VPSRLDQ       $0x08, X1, X4
+	VADDPS        X4, X1, X1
+	VPSRLDQ       $0x04, X1, X4
+	VADDPS        X4, X1, X1
+	VMOVSS        (DX), X4
+	VSUBPS        X1, X4, X1
 	VMOVSS        X1, (DX)
 	ADDQ          $+64, BX
 	ADDQ          $+4, DX
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop13
+	JGE           loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 
@@ -9435,6 +10322,14 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 63(DX)
 	ADDQ       8(SP), DX
@@ -9945,6 +10840,14 @@ tile11:
 	JLT        skip13
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 63(DX)(BX*1)
@@ -10646,6 +11549,14 @@ tile21:
 	JLT        skip23
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -11586,116 +12497,196 @@ skip1:
 
 // func forwardAVX512F64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·forwardAVX512F64(SB), NOSPLIT, $0-8
-	MOVQ args+0(FP), DI
-	MOVQ (DI), CX
-	MOVQ 16(DI), DX
-	MOVQ 48(DI), R8
-	MOVQ 32(DI), R10
-	MOVQ $+64, SI
-	CMPQ R10, $+1
-	JLT  skip1
+TEXT ·forwardAVX512F64(SB), NOSPLIT, $16-8
+	MOVQ   args+0(FP), DI
+	MOVQ   (DI), CX
+	MOVQ   16(DI), DX
+	MOVQ   48(DI), R8
+	MOVQ   32(DI), R10
+	MOVQ   $+64, SI
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip1
+	SUBQ   8(SP), R10
+	SUBQ   8(SP), R10
+	MOVQ   8(SP), R11
+	IMUL3Q $+64, R11, R11
+	MOVQ   R11, (SP)
+	IMULQ  24(DI), R11
+	MOVQ   R8, R12
+	ADDQ   R11, R12
+	CMPQ   8(SP), $+1
+	JLT    skip2
 
-loop2:
+loop3:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT0   64(CX)(R12*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z4
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z1
+	VFNMADD231PD Z10, Z9, Z5
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z4
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPD  Z1, Z0, Z0
+	VMOVUPS (DX), Z10
+	VADDPD  Z0, Z10, Z10
+	VMOVUPS Z10, (DX)
+	MOVQ    (SP), R9
+	VADDPD  Z5, Z4, Z4
+	VMOVUPS (DX)(R9*1), Z10
+	VADDPD  Z4, Z10, Z10
+	VMOVUPS Z10, (DX)(R9*1)
+	ADDQ    SI, DX
+	SUBQ    $+1, 8(SP)
+	CMPQ    8(SP), $+1
+	JGE     loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z1
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z1
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPD  Z1, Z0, Z0
-	VMOVUPS (DX), Z5
-	VADDPD  Z0, Z5, Z5
-	VMOVUPS Z5, (DX)
+	VMOVUPS (DX), Z10
+	VADDPD  Z0, Z10, Z10
+	VMOVUPS Z10, (DX)
 	ADDQ    SI, DX
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     loop2
+	JGE     loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x03, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z1
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z1
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPD  Z1, Z0, Z0
 	MOVQ    64(DI), BX
-	VMOVUPS (BX), Z5
-	VANDPD  Z5, Z0, Z0
-	VMOVUPS (DX), Z5
-	VADDPD  Z0, Z5, Z5
-	VMOVUPS Z5, (DX)
+	VMOVUPS (BX), Z10
+	VANDPD  Z10, Z0, Z0
+	VMOVUPS (DX), Z10
+	VADDPD  Z0, Z10, Z10
+	VMOVUPS Z10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX512F64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·backwardAVX512F64(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX512F64(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPD Z1, Z1, Z1
 	MOVQ   56(DI), BX
@@ -11712,12 +12703,12 @@ loop2:
 
 skip1:
 	MOVQ    64(DI), DX
-	VMOVUPS (DX), Z4
+	VMOVUPS (DX), Z2
 	MOVQ    (DI), SI
 	MOVQ    16(DI), R8
 	MOVQ    48(DI), R10
 	MOVQ    32(DI), R12
-	MOVQ    BX, R13
+	MOVQ    BX, R15
 	MOVQ    32(DI), CX
 	SHLQ    $0x06, CX
 	ADDQ    CX, R8
@@ -11730,9 +12721,9 @@ skip1:
 	SHLQ    $0x03, R9
 	CMPQ    R9, $+0
 	JEQ     skip3
-	VMOVUPS (R8), Z2
-	VANDPD  Z4, Z2, Z2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Z5
+	VANDPD  Z2, Z5, Z5
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
 	JLT     skip4
@@ -11742,17 +12733,17 @@ loop5:
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPD      Z2, Z0, Z0
+	VFMADD231PD Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPD      Z2, Z0, Z0
+	VFMADD231PD Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -11764,86 +12755,159 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPD      Z2, Z0, Z0
+	VFMADD231PD Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+64, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+64, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-64, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ    R9, R8
-	VMOVUPS (R8), Z2
-	MOVQ    R13, BX
+	VMOVUPS (R8), Z5
+	MOVQ    (SP), R11
+	VMOVUPS (R8)(R11*1), Z7
+	MOVQ    R15, BX
 	MOVQ    24(DI), R11
 	CMPQ    R11, $+2
-	JLT     skip9
+	JLT     skip10
 
-loop10:
+loop11:
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT0  64(SI)(R14*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PD Z7, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PD Z7, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop11
+
+skip10:
+	CMPQ        R11, $+0
+	JEQ         skip12
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PD Z7, Z0, Z1
+	VMOVUPS     Z1, (BX)
+
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
+
+skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ    R9, R8
+	VMOVUPS (R8), Z5
+	MOVQ    R15, BX
+	MOVQ    24(DI), R11
+	CMPQ    R11, $+2
+	JLT     skip15
+
+loop16:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop16
 
-skip9:
+skip15:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip17
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
-skip11:
+skip17:
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  loop8
+	JGE  loop14
 
-skip7:
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS       (BX), Z1
-	VEXTRACTF64X4 $0x01, Z1, Y6
-	VADDPD        Y6, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X6
-	VADDPD        X6, X1, X1
-	VPSRLDQ       $0x08, X1, X6
-	VADDPD        X6, X1, X1
-	VMOVSD        (DX), X6
-	VSUBPD        X1, X6, X1
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPD        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPD        X4, X1, X1
+	VPSRLDQ       $0x08, X1, X4
+	VADDPD        X4, X1, X1
+	VMOVSD        (DX), X4
+	VSUBPD        X1, X4, X1
 	VMOVSD        X1, (DX)
 	ADDQ          $+64, BX
 	ADDQ          $+8, DX
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop13
+	JGE           loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 
@@ -12107,6 +13171,10 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 63(DX)
 	ADDQ       8(SP), DX
@@ -12520,6 +13588,10 @@ tile12:
 	JLT        skip14
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 63(DX)(BX*1)
@@ -13104,6 +14176,10 @@ tile23:
 	JLT        skip25
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -13907,20 +14983,121 @@ skip1:
 
 // func forwardAVX512C64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·forwardAVX512C64(SB), NOSPLIT, $0-8
+TEXT ·forwardAVX512C64(SB), NOSPLIT, $16-8
 	MOVQ         args+0(FP), DI
 	MOVQ         $0x0000000080000000, AX
-	VMOVQ        AX, X6
-	VPBROADCASTQ X6, Z6
+	VMOVQ        AX, X11
+	VPBROADCASTQ X11, Z11
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
 	MOVQ         32(DI), R10
 	MOVQ         $+64, SI
-	CMPQ         R10, $+1
-	JLT          skip1
+	MOVQ         72(DI), AX
+	MOVQ         AX, 8(SP)
+	CMPQ         8(SP), $+0
+	JEQ          skip1
+	SUBQ         8(SP), R10
+	SUBQ         8(SP), R10
+	MOVQ         8(SP), R11
+	IMUL3Q       $+64, R11, R11
+	MOVQ         R11, (SP)
+	IMULQ        24(DI), R11
+	MOVQ         R8, R12
+	ADDQ         R11, R12
+	CMPQ         8(SP), $+1
+	JLT          skip2
 
-loop2:
+loop3:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT0   64(CX)(R12*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z4
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z2
+	VFNMADD231PS Z10, Z9, Z6
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z1
+	VFNMADD231PS Z10, Z9, Z5
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z3
+	VFNMADD231PS Z10, Z9, Z7
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z4
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z2
+	VFNMADD231PS Z10, Z9, Z6
+	ADDQ         $+8, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPS    Z1, Z0, Z0
+	VADDPS    Z3, Z2, Z10
+	VPERMILPS $0xb1, Z10, Z10
+	VXORPS    Z11, Z10, Z10
+	VADDPS    Z10, Z0, Z0
+	VMOVUPS   (DX), Z10
+	VADDPS    Z0, Z10, Z10
+	VMOVUPS   Z10, (DX)
+	MOVQ      (SP), R9
+	VADDPS    Z5, Z4, Z4
+	VADDPS    Z7, Z6, Z10
+	VPERMILPS $0xb1, Z10, Z10
+	VXORPS    Z11, Z10, Z10
+	VADDPS    Z10, Z4, Z4
+	VMOVUPS   (DX)(R9*1), Z10
+	VADDPS    Z4, Z10, Z10
+	VMOVUPS   Z10, (DX)(R9*1)
+	ADDQ      SI, DX
+	SUBQ      $+1, 8(SP)
+	CMPQ      8(SP), $+1
+	JGE       loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13928,60 +15105,60 @@ loop2:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
-	VBROADCASTSS 4(BX), Z5
-	VFNMADD231PS Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z1
-	VBROADCASTSS 4(BX), Z5
-	VFNMADD231PS Z5, Z4, Z3
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z1
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z3
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
-	VBROADCASTSS 4(BX), Z5
-	VFNMADD231PS Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPS    Z1, Z0, Z0
-	VADDPS    Z3, Z2, Z5
-	VPERMILPS $0xb1, Z5, Z5
-	VXORPS    Z6, Z5, Z5
-	VADDPS    Z5, Z0, Z0
-	VMOVUPS   (DX), Z5
-	VADDPS    Z0, Z5, Z5
-	VMOVUPS   Z5, (DX)
+	VADDPS    Z3, Z2, Z10
+	VPERMILPS $0xb1, Z10, Z10
+	VXORPS    Z11, Z10, Z10
+	VADDPS    Z10, Z0, Z0
+	VMOVUPS   (DX), Z10
+	VADDPS    Z0, Z10, Z10
+	VMOVUPS   Z10, (DX)
 	ADDQ      SI, DX
 	SUBQ      $+1, R10
 	CMPQ      R10, $+1
-	JGE       loop2
+	JGE       loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x03, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13989,61 +15166,61 @@ skip1:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
-	VBROADCASTSS 4(BX), Z5
-	VFNMADD231PS Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z1
-	VBROADCASTSS 4(BX), Z5
-	VFNMADD231PS Z5, Z4, Z3
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z1
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z3
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (BX), Z5
-	VFNMADD231PS Z5, Z4, Z0
-	VBROADCASTSS 4(BX), Z5
-	VFNMADD231PS Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS (BX), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VBROADCASTSS 4(BX), Z10
+	VFNMADD231PS Z10, Z8, Z2
 	ADDQ         $+8, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPS    Z1, Z0, Z0
-	VADDPS    Z3, Z2, Z5
-	VPERMILPS $0xb1, Z5, Z5
-	VXORPS    Z6, Z5, Z5
-	VADDPS    Z5, Z0, Z0
+	VADDPS    Z3, Z2, Z10
+	VPERMILPS $0xb1, Z10, Z10
+	VXORPS    Z11, Z10, Z10
+	VADDPS    Z10, Z0, Z0
 	MOVQ      64(DI), BX
-	VMOVUPS   (BX), Z5
-	VANDPS    Z5, Z0, Z0
-	VMOVUPS   (DX), Z5
-	VADDPS    Z0, Z5, Z5
-	VMOVUPS   Z5, (DX)
+	VMOVUPS   (BX), Z10
+	VANDPS    Z10, Z0, Z0
+	VMOVUPS   (DX), Z10
+	VADDPS    Z0, Z10, Z10
+	VMOVUPS   Z10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX512C64(args *byte)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·backwardAVX512C64(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX512C64(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPS Z1, Z1, Z1
 	MOVQ   56(DI), BX
@@ -14060,15 +15237,15 @@ loop2:
 
 skip1:
 	MOVQ         64(DI), DX
-	VMOVUPS      (DX), Z4
+	VMOVUPS      (DX), Z2
 	MOVQ         $0x0000000080000000, AX
-	VMOVQ        AX, X5
-	VPBROADCASTQ X5, Z5
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Z3
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
 	MOVQ         32(DI), R12
-	MOVQ         BX, R13
+	MOVQ         BX, R15
 	MOVQ         32(DI), CX
 	SHLQ         $0x06, CX
 	ADDQ         CX, R8
@@ -14081,12 +15258,12 @@ skip1:
 	SHLQ         $0x03, R9
 	CMPQ         R9, $+0
 	JEQ          skip3
-	VMOVUPS      (R8), Z2
-	VANDPS       Z4, Z2, Z2
-	VPERMILPS    $0xf5, Z2, Z3
-	VXORPS       Z5, Z3, Z3
-	VPERMILPS    $0xa0, Z2, Z2
-	MOVQ         R13, BX
+	VMOVUPS      (R8), Z5
+	VANDPS       Z2, Z5, Z5
+	VPERMILPS    $0xf5, Z5, Z6
+	VXORPS       Z3, Z6, Z6
+	VPERMILPS    $0xa0, Z5, Z5
+	MOVQ         R15, BX
 	MOVQ         24(DI), R11
 	CMPQ         R11, $+2
 	JLT          skip4
@@ -14096,21 +15273,21 @@ loop5:
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPS      Z2, Z0, Z0
+	VFMADD231PS Z5, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
-	VFMADD231PS Z3, Z0, Z1
+	VFMADD231PS Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPS      Z2, Z0, Z0
+	VFMADD231PS Z5, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
-	VFMADD231PS Z3, Z0, Z1
+	VFMADD231PS Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -14122,97 +15299,188 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPS      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPS      Z2, Z0, Z0
+	VFMADD231PS Z5, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
-	VFMADD231PS Z3, Z0, Z1
+	VFMADD231PS Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+64, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+64, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-64, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ      R9, R8
-	VMOVUPS   (R8), Z2
-	VPERMILPS $0xf5, Z2, Z3
-	VXORPS    Z5, Z3, Z3
-	VPERMILPS $0xa0, Z2, Z2
-	MOVQ      R13, BX
+	VMOVUPS   (R8), Z5
+	VPERMILPS $0xf5, Z5, Z6
+	VXORPS    Z3, Z6, Z6
+	VPERMILPS $0xa0, Z5, Z5
+	MOVQ      (SP), R11
+	VMOVUPS   (R8)(R11*1), Z7
+	VPERMILPS $0xf5, Z7, Z8
+	VXORPS    Z3, Z8, Z8
+	VPERMILPS $0xa0, Z7, Z7
+	MOVQ      R15, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
-	JLT       skip9
+	JLT       skip10
 
-loop10:
+loop11:
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT0  64(SI)(R14*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
+	VPERMILPS   $0xb1, Z0, Z0
+	VFMADD231PS Z6, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PS Z7, Z0, Z1
+	VPERMILPS   $0xb1, Z0, Z0
+	VFMADD231PS Z8, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
+	VPERMILPS   $0xb1, Z0, Z0
+	VFMADD231PS Z6, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PS Z7, Z0, Z1
+	VPERMILPS   $0xb1, Z0, Z0
+	VFMADD231PS Z8, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop11
+
+skip10:
+	CMPQ        R11, $+0
+	JEQ         skip12
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
+	VPERMILPS   $0xb1, Z0, Z0
+	VFMADD231PS Z6, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PS Z7, Z0, Z1
+	VPERMILPS   $0xb1, Z0, Z0
+	VFMADD231PS Z8, Z0, Z1
+	VMOVUPS     Z1, (BX)
+
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
+
+skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ      R9, R8
+	VMOVUPS   (R8), Z5
+	VPERMILPS $0xf5, Z5, Z6
+	VXORPS    Z3, Z6, Z6
+	VPERMILPS $0xa0, Z5, Z5
+	MOVQ      R15, BX
+	MOVQ      24(DI), R11
+	CMPQ      R11, $+2
+	JLT       skip15
+
+loop16:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
-	VFMADD231PS Z3, Z0, Z1
+	VFMADD231PS Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
-	VFMADD231PS Z3, Z0, Z1
+	VFMADD231PS Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop16
 
-skip9:
+skip15:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip17
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PS Z5, Z0, Z1
 	VPERMILPS   $0xb1, Z0, Z0
-	VFMADD231PS Z3, Z0, Z1
+	VFMADD231PS Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
-skip11:
+skip17:
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  loop8
+	JGE  loop14
 
-skip7:
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS       (BX), Z1
-	VEXTRACTF64X4 $0x01, Z1, Y6
-	VADDPS        Y6, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X6
-	VADDPS        X6, X1, X1
-	VPSRLDQ       $0x08, X1, X6
-	VADDPS        X6, X1, X1
-	VMOVSD        (DX), X6
-	VSUBPS        X1, X6, X1
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPS        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPS        X4, X1, X1
+	VPSRLDQ       $0x08, X1, X4
+	VADDPS        X4, X1, X1
+	VMOVSD        (DX), X4
+	VSUBPS        X1, X4, X1
 	VMOVSD        X1, (DX)
 	ADDQ          $+64, BX
 	ADDQ          $+8, DX
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop13
+	JGE           loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 
@@ -14483,6 +15751,10 @@ tile1:
 	JLT        skip3
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 63(DX)
 	ADDQ       8(SP), DX
@@ -14822,6 +16094,10 @@ tile12:
 	JLT        skip14
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 63(DX)(BX*1)
@@ -15296,6 +16572,10 @@ tile23:
 	JLT        skip25
 	MOVQ       R15, DX
 	MOVQ       16(SP), BX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
+	ADDQ       8(SP), DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 (DX)(BX*1)
 	PREFETCHT0 (DX)(BX*2)
@@ -15953,22 +17233,123 @@ skip1:
 
 // func forwardAVX512C128(args *byte)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·forwardAVX512C128(SB), NOSPLIT, $0-8
+TEXT ·forwardAVX512C128(SB), NOSPLIT, $16-8
 	MOVQ         args+0(FP), DI
 	MOVQ         $0x8000000000000000, AX
-	VMOVQ        AX, X6
-	VPBROADCASTQ X6, Z6
-	VPSRLDQ      $0x08, Y6, Y6
-	VINSERTF64X4 $0x01, Y6, Z6, Z6
+	VMOVQ        AX, X11
+	VPBROADCASTQ X11, Z11
+	VPSRLDQ      $0x08, Y11, Y11
+	VINSERTF64X4 $0x01, Y11, Z11, Z11
 	MOVQ         (DI), CX
 	MOVQ         16(DI), DX
 	MOVQ         48(DI), R8
 	MOVQ         32(DI), R10
 	MOVQ         $+64, SI
-	CMPQ         R10, $+1
-	JLT          skip1
+	MOVQ         72(DI), AX
+	MOVQ         AX, 8(SP)
+	CMPQ         8(SP), $+0
+	JEQ          skip1
+	SUBQ         8(SP), R10
+	SUBQ         8(SP), R10
+	MOVQ         8(SP), R11
+	IMUL3Q       $+64, R11, R11
+	MOVQ         R11, (SP)
+	IMULQ        24(DI), R11
+	MOVQ         R8, R12
+	ADDQ         R11, R12
+	CMPQ         8(SP), $+1
+	JLT          skip2
 
-loop2:
+loop3:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   8(DI), BX
+	MOVQ   24(DI), R9
+	CMPQ   R9, $+2
+	JLT    skip4
+
+loop5:
+	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT0   64(CX)(R12*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z4
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z2
+	VFNMADD231PD Z10, Z9, Z6
+	ADDQ         $+16, BX
+	ADDQ         SI, CX
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z1
+	VFNMADD231PD Z10, Z9, Z5
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z3
+	VFNMADD231PD Z10, Z9, Z7
+	ADDQ         $+16, BX
+	ADDQ         SI, CX
+	SUBQ         $+2, R9
+	CMPQ         R9, $+2
+	JGE          loop5
+
+skip4:
+	CMPQ         R9, $+0
+	JEQ          skip6
+	PREFETCHT0   (CX)(R8*1)
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (CX)(R11*1), Z9
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z4
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z2
+	VFNMADD231PD Z10, Z9, Z6
+	ADDQ         $+16, BX
+	ADDQ         SI, CX
+
+skip6:
+	VADDPD    Z1, Z0, Z0
+	VADDPD    Z3, Z2, Z10
+	VPERMILPD $0x55, Z10, Z10
+	VXORPD    Z11, Z10, Z10
+	VADDPD    Z10, Z0, Z0
+	VMOVUPS   (DX), Z10
+	VADDPD    Z0, Z10, Z10
+	VMOVUPS   Z10, (DX)
+	MOVQ      (SP), R9
+	VADDPD    Z5, Z4, Z4
+	VADDPD    Z7, Z6, Z10
+	VPERMILPD $0x55, Z10, Z10
+	VXORPD    Z11, Z10, Z10
+	VADDPD    Z10, Z4, Z4
+	VMOVUPS   (DX)(R9*1), Z10
+	VADDPD    Z4, Z10, Z10
+	VMOVUPS   Z10, (DX)(R9*1)
+	ADDQ      SI, DX
+	SUBQ      $+1, 8(SP)
+	CMPQ      8(SP), $+1
+	JGE       loop3
+
+skip2:
+	ADDQ R11, CX
+	ADDQ (SP), DX
+
+skip1:
+	CMPQ R10, $+1
+	JLT  skip7
+
+loop8:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -15976,60 +17357,60 @@ loop2:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip3
+	JLT    skip9
 
-loop4:
+loop10:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
-	VBROADCASTSD 8(BX), Z5
-	VFNMADD231PD Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z1
-	VBROADCASTSD 8(BX), Z5
-	VFNMADD231PD Z5, Z4, Z3
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z1
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z3
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop4
+	JGE          loop10
 
-skip3:
+skip9:
 	CMPQ         R9, $+0
-	JEQ          skip5
+	JEQ          skip11
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
-	VBROADCASTSD 8(BX), Z5
-	VFNMADD231PD Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 
-skip5:
+skip11:
 	VADDPD    Z1, Z0, Z0
-	VADDPD    Z3, Z2, Z5
-	VPERMILPD $0x55, Z5, Z5
-	VXORPD    Z6, Z5, Z5
-	VADDPD    Z5, Z0, Z0
-	VMOVUPS   (DX), Z5
-	VADDPD    Z0, Z5, Z5
-	VMOVUPS   Z5, (DX)
+	VADDPD    Z3, Z2, Z10
+	VPERMILPD $0x55, Z10, Z10
+	VXORPD    Z11, Z10, Z10
+	VADDPD    Z10, Z0, Z0
+	VMOVUPS   (DX), Z10
+	VADDPD    Z0, Z10, Z10
+	VMOVUPS   Z10, (DX)
 	ADDQ      SI, DX
 	SUBQ      $+1, R10
 	CMPQ      R10, $+1
-	JGE       loop2
+	JGE       loop8
 
-skip1:
+skip7:
 	MOVQ   40(DI), SI
 	SHLQ   $0x04, SI
 	CMPQ   SI, $+0
-	JEQ    skip6
+	JEQ    skip12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -16037,61 +17418,61 @@ skip1:
 	MOVQ   8(DI), BX
 	MOVQ   24(DI), R9
 	CMPQ   R9, $+2
-	JLT    skip7
+	JLT    skip13
 
-loop8:
+loop14:
 	PREFETCHT0   (CX)(R8*1)
 	PREFETCHT0   64(CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
-	VBROADCASTSD 8(BX), Z5
-	VFNMADD231PD Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z1
-	VBROADCASTSD 8(BX), Z5
-	VFNMADD231PD Z5, Z4, Z3
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z1
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z3
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 	SUBQ         $+2, R9
 	CMPQ         R9, $+2
-	JGE          loop8
+	JGE          loop14
 
-skip7:
+skip13:
 	CMPQ         R9, $+0
-	JEQ          skip9
+	JEQ          skip15
 	PREFETCHT0   (CX)(R8*1)
-	VMOVUPS      (CX), Z4
-	VBROADCASTSD (BX), Z5
-	VFNMADD231PD Z5, Z4, Z0
-	VBROADCASTSD 8(BX), Z5
-	VFNMADD231PD Z5, Z4, Z2
+	VMOVUPS      (CX), Z8
+	VBROADCASTSD (BX), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VBROADCASTSD 8(BX), Z10
+	VFNMADD231PD Z10, Z8, Z2
 	ADDQ         $+16, BX
 	ADDQ         SI, CX
 
-skip9:
+skip15:
 	VADDPD    Z1, Z0, Z0
-	VADDPD    Z3, Z2, Z5
-	VPERMILPD $0x55, Z5, Z5
-	VXORPD    Z6, Z5, Z5
-	VADDPD    Z5, Z0, Z0
+	VADDPD    Z3, Z2, Z10
+	VPERMILPD $0x55, Z10, Z10
+	VXORPD    Z11, Z10, Z10
+	VADDPD    Z10, Z0, Z0
 	MOVQ      64(DI), BX
-	VMOVUPS   (BX), Z5
-	VANDPD    Z5, Z0, Z0
-	VMOVUPS   (DX), Z5
-	VADDPD    Z0, Z5, Z5
-	VMOVUPS   Z5, (DX)
+	VMOVUPS   (BX), Z10
+	VANDPD    Z10, Z0, Z0
+	VMOVUPS   (DX), Z10
+	VADDPD    Z0, Z10, Z10
+	VMOVUPS   Z10, (DX)
 
-skip6:
+skip12:
 	VZEROUPPER
 	RET
 
 // func backwardAVX512C128(args *byte)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+
-TEXT ·backwardAVX512C128(SB), NOSPLIT, $0-8
+TEXT ·backwardAVX512C128(SB), NOSPLIT, $16-8
 	MOVQ   args+0(FP), DI
 	VXORPD Z1, Z1, Z1
 	MOVQ   56(DI), BX
@@ -16108,17 +17489,17 @@ loop2:
 
 skip1:
 	MOVQ         64(DI), DX
-	VMOVUPS      (DX), Z4
+	VMOVUPS      (DX), Z2
 	MOVQ         $0x8000000000000000, AX
-	VMOVQ        AX, X5
-	VPBROADCASTQ X5, Z5
-	VPSRLDQ      $0x08, Y5, Y5
-	VINSERTF64X4 $0x01, Y5, Z5, Z5
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Z3
+	VPSRLDQ      $0x08, Y3, Y3
+	VINSERTF64X4 $0x01, Y3, Z3, Z3
 	MOVQ         (DI), SI
 	MOVQ         16(DI), R8
 	MOVQ         48(DI), R10
 	MOVQ         32(DI), R12
-	MOVQ         BX, R13
+	MOVQ         BX, R15
 	MOVQ         32(DI), CX
 	SHLQ         $0x06, CX
 	ADDQ         CX, R8
@@ -16131,12 +17512,12 @@ skip1:
 	SHLQ         $0x04, R9
 	CMPQ         R9, $+0
 	JEQ          skip3
-	VMOVUPS      (R8), Z2
-	VANDPD       Z4, Z2, Z2
-	VPERMILPD    $0xff, Z2, Z3
-	VXORPD       Z5, Z3, Z3
-	VPERMILPD    $0x00, Z2, Z2
-	MOVQ         R13, BX
+	VMOVUPS      (R8), Z5
+	VANDPD       Z2, Z5, Z5
+	VPERMILPD    $0xff, Z5, Z6
+	VXORPD       Z3, Z6, Z6
+	VPERMILPD    $0x00, Z5, Z5
+	MOVQ         R15, BX
 	MOVQ         24(DI), R11
 	CMPQ         R11, $+2
 	JLT          skip4
@@ -16146,21 +17527,21 @@ loop5:
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPD      Z2, Z0, Z0
+	VFMADD231PD Z5, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
-	VFMADD231PD Z3, Z0, Z1
+	VFMADD231PD Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPD      Z2, Z0, Z0
+	VFMADD231PD Z5, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
-	VFMADD231PD Z3, Z0, Z1
+	VFMADD231PD Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
@@ -16172,95 +17553,186 @@ skip4:
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
-	VANDPD      Z4, Z0, Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VANDPD      Z2, Z0, Z0
+	VFMADD231PD Z5, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
-	VFMADD231PD Z3, Z0, Z1
+	VFMADD231PD Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
 skip6:
 skip3:
-	MOVQ $+64, R9
-	CMPQ R12, $+1
-	JLT  skip7
+	MOVQ   $+64, R9
+	MOVQ   72(DI), AX
+	MOVQ   AX, 8(SP)
+	CMPQ   8(SP), $+0
+	JEQ    skip7
+	SUBQ   8(SP), R12
+	SUBQ   8(SP), R12
+	MOVQ   8(SP), R13
+	IMUL3Q $-64, R13, R13
+	MOVQ   R13, (SP)
+	IMULQ  24(DI), R13
+	MOVQ   R10, R14
+	ADDQ   R13, R14
+	CMPQ   8(SP), $+1
+	JLT    skip8
 
-loop8:
+loop9:
 	SUBQ      R9, R8
-	VMOVUPS   (R8), Z2
-	VPERMILPD $0xff, Z2, Z3
-	VXORPD    Z5, Z3, Z3
-	VPERMILPD $0x00, Z2, Z2
-	MOVQ      R13, BX
+	VMOVUPS   (R8), Z5
+	VPERMILPD $0xff, Z5, Z6
+	VXORPD    Z3, Z6, Z6
+	VPERMILPD $0x00, Z5, Z5
+	MOVQ      (SP), R11
+	VMOVUPS   (R8)(R11*1), Z7
+	VPERMILPD $0xff, Z7, Z8
+	VXORPD    Z3, Z8, Z8
+	VPERMILPD $0x00, Z7, Z7
+	MOVQ      R15, BX
 	MOVQ      24(DI), R11
 	CMPQ      R11, $+2
-	JLT       skip9
+	JLT       skip10
 
-loop10:
+loop11:
+	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT0  64(SI)(R14*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VPERMILPD   $0x55, Z0, Z0
+	VFMADD231PD Z6, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PD Z7, Z0, Z1
+	VPERMILPD   $0x55, Z0, Z0
+	VFMADD231PD Z8, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VPERMILPD   $0x55, Z0, Z0
+	VFMADD231PD Z6, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PD Z7, Z0, Z1
+	VPERMILPD   $0x55, Z0, Z0
+	VFMADD231PD Z8, Z0, Z1
+	VMOVUPS     Z1, (BX)
+	SUBQ        $+2, R11
+	CMPQ        R11, $+2
+	JGE         loop11
+
+skip10:
+	CMPQ        R11, $+0
+	JEQ         skip12
+	PREFETCHT0  (SI)(R10*1)
+	SUBQ        R9, SI
+	SUBQ        $+64, BX
+	VMOVUPS     (BX), Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
+	VPERMILPD   $0x55, Z0, Z0
+	VFMADD231PD Z6, Z0, Z1
+	VMOVUPS     (SI)(R13*1), Z0
+	VFMADD231PD Z7, Z0, Z1
+	VPERMILPD   $0x55, Z0, Z0
+	VFMADD231PD Z8, Z0, Z1
+	VMOVUPS     Z1, (BX)
+
+skip12:
+	SUBQ $+1, 8(SP)
+	CMPQ 8(SP), $+1
+	JGE  loop9
+
+skip8:
+	ADDQ R13, SI
+	ADDQ (SP), R8
+
+skip7:
+	CMPQ R12, $+1
+	JLT  skip13
+
+loop14:
+	SUBQ      R9, R8
+	VMOVUPS   (R8), Z5
+	VPERMILPD $0xff, Z5, Z6
+	VXORPD    Z3, Z6, Z6
+	VPERMILPD $0x00, Z5, Z5
+	MOVQ      R15, BX
+	MOVQ      24(DI), R11
+	CMPQ      R11, $+2
+	JLT       skip15
+
+loop16:
 	PREFETCHT0  (SI)(R10*1)
 	PREFETCHT0  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
-	VFMADD231PD Z3, Z0, Z1
+	VFMADD231PD Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
-	VFMADD231PD Z3, Z0, Z1
+	VFMADD231PD Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 	SUBQ        $+2, R11
 	CMPQ        R11, $+2
-	JGE         loop10
+	JGE         loop16
 
-skip9:
+skip15:
 	CMPQ        R11, $+0
-	JEQ         skip11
+	JEQ         skip17
 	PREFETCHT0  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
-	VMOVUPS     (SI), Z0
 	VMOVUPS     (BX), Z1
-	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     (SI), Z0
+	VFMADD231PD Z5, Z0, Z1
 	VPERMILPD   $0x55, Z0, Z0
-	VFMADD231PD Z3, Z0, Z1
+	VFMADD231PD Z6, Z0, Z1
 	VMOVUPS     Z1, (BX)
 
-skip11:
+skip17:
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  loop8
+	JGE  loop14
 
-skip7:
+skip13:
 	MOVQ 56(DI), BX
 	MOVQ 8(DI), DX
 	MOVQ 24(DI), CX
 	CMPQ CX, $+1
-	JLT  skip12
+	JLT  skip18
 
-loop13:
+loop19:
 	VMOVUPS       (BX), Z1
-	VEXTRACTF64X4 $0x01, Z1, Y6
-	VADDPD        Y6, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X6
-	VADDPD        X6, X1, X1
-	VMOVUPS       (DX), X6
-	VSUBPD        X1, X6, X1
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPD        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPD        X4, X1, X1
+	VMOVUPS       (DX), X4
+	VSUBPD        X1, X4, X1
 	VMOVUPS       X1, (DX)
 	ADDQ          $+64, BX
 	ADDQ          $+16, DX
 	SUBQ          $+1, CX
 	CMPQ          CX, $+1
-	JGE           loop13
+	JGE           loop19
 
-skip12:
+skip18:
 	VZEROUPPER
 	RET
 

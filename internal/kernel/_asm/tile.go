@@ -108,6 +108,9 @@ func (t *tileWriter) product(vectors int) {
 	t.unless(t.count, less, imm(prefetchDepth), func() {
 		t.mov(t.b, t.cTile)
 		t.mov(t.a, t.cVec)
+		for range t.rows() { // one tile is too short to hide the latency of memory, so this fetches the next
+			t.add(t.b, t.cRow)
+		}
 		for range t.rows() {
 			for v := range vectors {
 				t.prefetch(strided(t.b, t.a, v))
