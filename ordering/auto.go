@@ -25,8 +25,6 @@ const (
 	// uncachedVertices is the size from which minimum degree misses the cache so often that dissecting a mesh
 	// into cached leaves is no slower, unless the mesh is a thin strip, with less work than thinStrip.
 	uncachedVertices, thinStrip = 60_000, 100
-	// A graph under quickSize takes a tenth of a second however far it is cut, so a caller who asks for ND gets it thoroughly.
-	quickSize = 1_000_000
 	// A mesh has a mean degree of meshDegree or more, and at most hubShare of its arcs at hubs, which have
 	// hubDegree times the mean. Trees fail the first test, and power-law graphs the second.
 	meshDegree, hubDegree, hubShare = 2.8, 4, 0.08
@@ -110,7 +108,6 @@ func (c *config) minimumDegree(ctx context.Context, g *graph.Graph, rule mindegr
 func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.Dissection {
 	task.Step(ctx, "dissection")
 	opts := dissect.Options{Threads: c.threads, Seed: c.seed, MinBlock: c.minBlockSize, Factorizations: c.factorizations}
-	opts.Thorough = c.method == ND && g.Size() < quickSize
 	if c.treeCut != nil {
 		opts.Levels = max(1, bits.Len32(uint32(g.TotalWeight()))-1-*c.treeCut)
 	}

@@ -17,10 +17,9 @@ import (
 type Options struct {
 	Threads        int
 	Seed           uint64
-	Levels         int  // of separators; 0 leaves the depth to the effort
-	MinBlock       int  // no separator leaves a side with fewer rows
-	Factorizations int  // that should repay the effort
-	Thorough       bool // cut further than the factorizations repay
+	Levels         int // of separators; 0 leaves the depth to the effort
+	MinBlock       int // no separator leaves a side with fewer rows
+	Factorizations int // that should repay the effort
 }
 
 // parallelVertices take a few milliseconds, many times the cost of waking a core.

@@ -16,8 +16,6 @@ const (
 	// leastLeaves give the threads work to share, and largestLeaf vertices keep minimum fill near the cache.
 	// Smaller pieces are cut only for a payoff of cutPayoff, where the flops saved are about worth the time.
 	leastLeaves, largestLeaf, cutPayoff = 12, 40_000, 1500
-	// thoroughLeaves leave few of the flops to minimum fill.
-	thoroughLeaves = 100
 	// tryPayoff is worth a second multilevel search where two searches differ by usualSpread. The worth follows
 	// the spread seen in the ancestors: about 2% on meshes, none on lattices, 10% on irregular graphs.
 	tryPayoff, usualSpread, maxSpread, maxExtraTries = 15_000, 0.05, 0.15, 12
@@ -81,11 +79,8 @@ func (d *Dissection) isLeaf(vertices int32, l lineage) bool {
 	if d.Levels > 0 {
 		return l.depth >= d.Levels || vertices < 3
 	}
-	n, leaves := int(vertices), leastLeaves
-	if d.Thorough {
-		leaves = thoroughLeaves
-	}
-	return n <= leastLeaf || n <= min(largestLeaf, d.g.Len()/leaves) && l.payoff < cutPayoff
+	n := int(vertices)
+	return n <= leastLeaf || n <= min(largestLeaf, d.g.Len()/leastLeaves) && l.payoff < cutPayoff
 }
 
 // extraTries is the number of multilevel searches after the first. The k-th gains about 1/k of what the second does.
