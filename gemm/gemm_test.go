@@ -245,8 +245,8 @@ func TestThreadsDoNotChangeABit(t *testing.T) {
 	}
 }
 
-func TestTallProductsOnSharedPanelsHaveTheSerialBits(t *testing.T) {
-	for _, shape := range [][3]int{{700, 31, 800}, {1500, 2030, 9}} {
+func TestTallAndWideProductsHaveTheSerialBits(t *testing.T) {
+	for _, shape := range [][3]int{{2100, 31, 300}, {21, 2530, 520}} {
 		for _, beta := range []complex64{0, 0.5} {
 			var results [2][]complex64
 			for i := range results {

@@ -71,6 +71,14 @@ func (v view[T]) at(i, j int) T {
 	return v.data[v.index(i, j)]
 }
 
+// conjugation is the kernels' form of v.conjugate.
+func (v view[T]) conjugation() int {
+	if v.conjugate {
+		return 1
+	}
+	return 0
+}
+
 func (v view[T]) block(rows, cols span) view[T] {
 	v.origin, v.rows, v.cols = v.index(rows.lo, cols.lo), rows.len(), cols.len()
 	return v

@@ -150,16 +150,13 @@ func (w *worker[T]) solvePanel(t triangle[T], x view[T]) {
 			column[j*w.Lanes] /= t.data[t.index(j, j)]
 		}
 	}
-	conjugate, width := 0, kernel.TileVectors*w.Lanes
-	if t.conjugate {
-		conjugate = 1
-	}
+	width := kernel.TileVectors * w.Lanes
 	strips := w.Strips(room(&w.right, k*solveGroups*width), k)
 	for j := 0; j < x.cols && w.ctx.Err() == nil; j += solveGroups * width {
 		part := x.colsOf(span{j, min(x.cols, j+solveGroups*width)})
 		w.pack(strips, part, 1)
 		for g := 0; g < part.cols; g += width {
-			w.SolveTransposed(stair, w.From(strips, 0, g), min(width, part.cols-g), conjugate)
+			w.SolveTransposed(stair, w.From(strips, 0, g), min(width, part.cols-g), t.conjugation())
 		}
 		w.unpack(part, strips)
 	}

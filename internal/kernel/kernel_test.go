@@ -47,6 +47,18 @@ func (t *trial[T]) tile() {
 	})
 }
 
+func (t *trial[T]) stripe() {
+	lanes := t.set.Lanes
+	args := Tile[T]{
+		Rows: 1 + t.IntN(t.set.Rows), Vectors: 1 + t.IntN(8), Depth: t.IntN(90), Mode: Mode(t.IntN(2)), Conjugate: t.IntN(2),
+		AStep: 1 + t.IntN(20), ARow: 1 + t.IntN(20), BStep: lanes, BVec: t.IntN(99), CRow: 8*lanes + t.IntN(3), CVec: lanes,
+	}
+	t.compare(func(s *Set[T], a, b, c []T) {
+		args.A, args.B, args.C = &a[0], &b[0], &c[0]
+		s.Stripe(&args)
+	})
+}
+
 func (t *trial[T]) rel(n int) []int32 {
 	rel := make([]int32, n)
 	for i, r := range t.Perm(n) {
@@ -115,6 +127,7 @@ func matchTwin[T Number](t *testing.T, name string) {
 	for range 40 {
 		tr.tile()
 		tr.tile()
+		tr.stripe()
 		tr.expand()
 		tr.sweep()
 		tr.copy()

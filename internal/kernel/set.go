@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/klauspost/cpuid/v2"
+
 	"github.com/tacho-solver/tacho/internal/scalar"
 )
 
@@ -32,7 +34,7 @@ type Set[T Number] struct {
 	Lanes int // elements in a vector: a power of two
 	Rows  int // rows of a register tile: Lanes or half of it
 
-	tile              func(*Tile[T])
+	tile, stripe      func(*Tile[T])
 	expand            func(*Expand[T])
 	forward, backward func(*Sweep[T])
 	copy              func(*Copy[T])
@@ -43,6 +45,11 @@ type Set[T Number] struct {
 
 // Tile computes t. Rows and Vectors are positive.
 func (s *Set[T]) Tile(t *Tile[T]) { s.tile(t) }
+
+// Stripe is Tile for an A and a C that come from memory, and a B in L2. It takes one group of rows, no [Solve] and no
+// AJump, and needs BStep and CVec to be Lanes. It prefetches C, and Set.Rows runs of Depth elements that start at
+// Fetch0 and lie FetchStep bytes apart.
+func (s *Set[T]) Stripe(t *Tile[T]) { s.stripe(t) }
 
 // Copy does c. Rows and Vectors are positive.
 func (s *Set[T]) Copy(c *Copy[T]) { s.copy(c) }
@@ -89,6 +96,10 @@ func LaneMask[T Number](lane int) uint32 {
 
 // RoundUp returns the least multiple of Lanes that is n or more.
 func (s *Set[T]) RoundUp(n int) int { return (n + s.Lanes - 1) &^ (s.Lanes - 1) }
+
+// L2Bytes returns the size of a core's second cache, held to the range that blocks are tuned for.
+// It may decide a block's shape, but never the order of a sum.
+func L2Bytes() int { return min(max(cpuid.CPU.Cache.L2, 256<<10), 2<<20) }
 
 // Names lists the kernel sets that this build can run on this CPU, the default first.
 func Names() []string { return available }

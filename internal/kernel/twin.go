@@ -12,7 +12,7 @@ type shape[T Number] struct{ lanes, rows int }
 func twin[T Number](lanes, rows int) Set[T] {
 	s := shape[T]{lanes, rows}
 	return Set[T]{Name: "go", Lanes: lanes, Rows: rows,
-		tile: s.tile, expand: s.expand, forward: s.forward, backward: s.backward, copy: s.copy, move: s.move, fetch: func(*Fetch[T]) {}}
+		tile: s.tile, stripe: s.tile, expand: s.expand, forward: s.forward, backward: s.backward, copy: s.copy, move: s.move, fetch: func(*Fetch[T]) {}}
 }
 
 func at[E Number | int32](base *E, i int) *E {

@@ -9,6 +9,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 		Set[float32]{
 			Name: "avx2", Lanes: 8, Rows: 4, shuffles: shuffles,
 			tile:     tileAVX2F32,
+			stripe:   stripeAVX2F32,
 			expand:   expandAVX2F32,
 			forward:  forwardAVX2F32,
 			backward: backwardAVX2F32,
@@ -19,6 +20,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 		Set[float64]{
 			Name: "avx2", Lanes: 4, Rows: 4, shuffles: shuffles,
 			tile:     tileAVX2F64,
+			stripe:   stripeAVX2F64,
 			expand:   expandAVX2F64,
 			forward:  forwardAVX2F64,
 			backward: backwardAVX2F64,
@@ -29,6 +31,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 		Set[complex64]{
 			Name: "avx2", Lanes: 4, Rows: 2, shuffles: shuffles,
 			tile:     tileAVX2C64,
+			stripe:   stripeAVX2C64,
 			expand:   expandAVX2C64,
 			forward:  forwardAVX2C64,
 			backward: backwardAVX2C64,
@@ -39,6 +42,7 @@ func avx2Family(shuffles *shuffleTable) *family {
 		Set[complex128]{
 			Name: "avx2", Lanes: 2, Rows: 2, shuffles: shuffles,
 			tile:     tileAVX2C128,
+			stripe:   stripeAVX2C128,
 			expand:   expandAVX2C128,
 			forward:  forwardAVX2C128,
 			backward: backwardAVX2C128,
@@ -51,6 +55,9 @@ func avx2Family(shuffles *shuffleTable) *family {
 
 //go:noescape
 func tileAVX2F32(args *Tile[float32])
+
+//go:noescape
+func stripeAVX2F32(args *Tile[float32])
 
 //go:noescape
 func expandAVX2F32(args *Expand[float32])
@@ -74,6 +81,9 @@ func fetchAVX2F32(args *Fetch[float32])
 func tileAVX2F64(args *Tile[float64])
 
 //go:noescape
+func stripeAVX2F64(args *Tile[float64])
+
+//go:noescape
 func expandAVX2F64(args *Expand[float64])
 
 //go:noescape
@@ -95,6 +105,9 @@ func fetchAVX2F64(args *Fetch[float64])
 func tileAVX2C64(args *Tile[complex64])
 
 //go:noescape
+func stripeAVX2C64(args *Tile[complex64])
+
+//go:noescape
 func expandAVX2C64(args *Expand[complex64])
 
 //go:noescape
@@ -114,6 +127,9 @@ func fetchAVX2C64(args *Fetch[complex64])
 
 //go:noescape
 func tileAVX2C128(args *Tile[complex128])
+
+//go:noescape
+func stripeAVX2C128(args *Tile[complex128])
 
 //go:noescape
 func expandAVX2C128(args *Expand[complex128])
@@ -138,6 +154,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 		Set[float32]{
 			Name: "avx512", Lanes: 16, Rows: 8, shuffles: shuffles,
 			tile:     tileAVX512F32,
+			stripe:   stripeAVX512F32,
 			expand:   expandAVX512F32,
 			forward:  forwardAVX512F32,
 			backward: backwardAVX512F32,
@@ -148,6 +165,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 		Set[float64]{
 			Name: "avx512", Lanes: 8, Rows: 8, shuffles: shuffles,
 			tile:     tileAVX512F64,
+			stripe:   stripeAVX512F64,
 			expand:   expandAVX512F64,
 			forward:  forwardAVX512F64,
 			backward: backwardAVX512F64,
@@ -158,6 +176,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 		Set[complex64]{
 			Name: "avx512", Lanes: 8, Rows: 4, shuffles: shuffles,
 			tile:     tileAVX512C64,
+			stripe:   stripeAVX512C64,
 			expand:   expandAVX512C64,
 			forward:  forwardAVX512C64,
 			backward: backwardAVX512C64,
@@ -168,6 +187,7 @@ func avx512Family(shuffles *shuffleTable) *family {
 		Set[complex128]{
 			Name: "avx512", Lanes: 4, Rows: 4, shuffles: shuffles,
 			tile:     tileAVX512C128,
+			stripe:   stripeAVX512C128,
 			expand:   expandAVX512C128,
 			forward:  forwardAVX512C128,
 			backward: backwardAVX512C128,
@@ -180,6 +200,9 @@ func avx512Family(shuffles *shuffleTable) *family {
 
 //go:noescape
 func tileAVX512F32(args *Tile[float32])
+
+//go:noescape
+func stripeAVX512F32(args *Tile[float32])
 
 //go:noescape
 func expandAVX512F32(args *Expand[float32])
@@ -203,6 +226,9 @@ func fetchAVX512F32(args *Fetch[float32])
 func tileAVX512F64(args *Tile[float64])
 
 //go:noescape
+func stripeAVX512F64(args *Tile[float64])
+
+//go:noescape
 func expandAVX512F64(args *Expand[float64])
 
 //go:noescape
@@ -224,6 +250,9 @@ func fetchAVX512F64(args *Fetch[float64])
 func tileAVX512C64(args *Tile[complex64])
 
 //go:noescape
+func stripeAVX512C64(args *Tile[complex64])
+
+//go:noescape
 func expandAVX512C64(args *Expand[complex64])
 
 //go:noescape
@@ -243,6 +272,9 @@ func fetchAVX512C64(args *Fetch[complex64])
 
 //go:noescape
 func tileAVX512C128(args *Tile[complex128])
+
+//go:noescape
+func stripeAVX512C128(args *Tile[complex128])
 
 //go:noescape
 func expandAVX512C128(args *Expand[complex128])

@@ -9,6 +9,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 		Set[float32]{
 			Name: "neon", Lanes: 8, Rows: 4, shuffles: shuffles,
 			tile:     tileNEONF32,
+			stripe:   stripeNEONF32,
 			expand:   expandNEONF32,
 			forward:  forwardNEONF32,
 			backward: backwardNEONF32,
@@ -19,6 +20,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 		Set[float64]{
 			Name: "neon", Lanes: 4, Rows: 4, shuffles: shuffles,
 			tile:     tileNEONF64,
+			stripe:   stripeNEONF64,
 			expand:   expandNEONF64,
 			forward:  forwardNEONF64,
 			backward: backwardNEONF64,
@@ -29,6 +31,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 		Set[complex64]{
 			Name: "neon", Lanes: 4, Rows: 2, shuffles: shuffles,
 			tile:     tileNEONC64,
+			stripe:   stripeNEONC64,
 			expand:   expandNEONC64,
 			forward:  forwardNEONC64,
 			backward: backwardNEONC64,
@@ -39,6 +42,7 @@ func neonFamily(shuffles *shuffleTable) *family {
 		Set[complex128]{
 			Name: "neon", Lanes: 2, Rows: 2, shuffles: shuffles,
 			tile:     tileNEONC128,
+			stripe:   stripeNEONC128,
 			expand:   expandNEONC128,
 			forward:  forwardNEONC128,
 			backward: backwardNEONC128,
@@ -51,6 +55,9 @@ func neonFamily(shuffles *shuffleTable) *family {
 
 //go:noescape
 func tileNEONF32(args *Tile[float32])
+
+//go:noescape
+func stripeNEONF32(args *Tile[float32])
 
 //go:noescape
 func expandNEONF32(args *Expand[float32])
@@ -74,6 +81,9 @@ func fetchNEONF32(args *Fetch[float32])
 func tileNEONF64(args *Tile[float64])
 
 //go:noescape
+func stripeNEONF64(args *Tile[float64])
+
+//go:noescape
 func expandNEONF64(args *Expand[float64])
 
 //go:noescape
@@ -95,6 +105,9 @@ func fetchNEONF64(args *Fetch[float64])
 func tileNEONC64(args *Tile[complex64])
 
 //go:noescape
+func stripeNEONC64(args *Tile[complex64])
+
+//go:noescape
 func expandNEONC64(args *Expand[complex64])
 
 //go:noescape
@@ -114,6 +127,9 @@ func fetchNEONC64(args *Fetch[complex64])
 
 //go:noescape
 func tileNEONC128(args *Tile[complex128])
+
+//go:noescape
+func stripeNEONC128(args *Tile[complex128])
 
 //go:noescape
 func expandNEONC128(args *Expand[complex128])

@@ -28,6 +28,7 @@ var kernels = []struct {
 	write       func(*writer)
 }{
 	{"tile", "Tile", writeTile},
+	{"stripe", "Tile", writeStripe},
 	{"expand", "Expand", writeExpand},
 	{"forward", "Sweep", writeForward},
 	{"backward", "Sweep", writeBackward},

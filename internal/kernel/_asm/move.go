@@ -137,7 +137,6 @@ func writeMove(w *writer) {
 
 // writeFetch writes kernel.Fetch.
 func writeFetch(w *writer) {
-	const cacheLine = 64
 	base, index, step := w.set(w.register(), "Base"), w.set(w.register(), "Index"), w.set(w.register(), "IndexStep")
 	stride, count, offset := w.stride(w.register(), "Stride"), w.register(), w.register()
 	w.shl(step, 2)

@@ -31,17 +31,21 @@ func writeTile(w *writer) {
 	t.aJump, t.cRow, t.cVec = w.stride(w.slot(), "AJump"), w.stride(w.slot(), "CRow"), w.stride(w.slot(), "CVec")
 	t.bGroup, t.cGroup, t.vectorsLeft = w.set(w.slot(), "B"), w.set(w.slot(), "C"), w.set(w.slot(), "Vectors")
 	t.rowsLeft, t.aTile, t.aNext, t.aAfter = w.slot(), w.slot(), w.slot(), w.slot()
+	t.dispatch(t.columnGroup)
+}
+
+// dispatch covers the vectors by groups. Four go as two and two: one alone cannot hide the latency of an FMA.
+func (t *tileWriter) dispatch(group func(vectors int)) {
+	w := t.writer
 	w.mov(t.aRow3, t.aRow)
 	w.mul(t.aRow3, imm(3))
-
-	// Four vectors go as two and two: one alone cannot hide the latency of an FMA.
 	w.label("dispatch")
 	w.branch(t.vectorsLeft, equal, imm(4), "two")
 	w.branch(t.vectorsLeft, atLeast, imm(tileVectors), "three")
 	w.branch(t.vectorsLeft, equal, imm(2), "two")
 	for i, name := range []string{"one", "two", "three"} {
 		w.label(name)
-		t.columnGroup(i + 1)
+		group(i + 1)
 		w.branch(t.vectorsLeft, greater, imm(0), "dispatch")
 		w.ret()
 	}
@@ -60,7 +64,7 @@ func (t *tileWriter) columnGroup(vectors int) {
 	nextTile, done := t.newLabel("tile"), t.newLabel("done")
 	t.label(nextTile)
 	t.product(vectors)
-	t.finish(vectors, done)
+	t.finish(vectors, done, true)
 	t.mov(t.count, t.aNext)
 	t.add(t.aTile, t.count)
 	t.mov(t.aNext, t.aAfter)
@@ -69,6 +73,10 @@ func (t *tileWriter) columnGroup(vectors int) {
 	t.jump(nextTile)
 
 	t.label(done)
+	t.nextGroup(vectors)
+}
+
+func (t *tileWriter) nextGroup(vectors int) {
 	t.mov(t.count, t.cVec)
 	for range vectors {
 		t.add(t.bGroup, t.bVec)
@@ -121,16 +129,7 @@ func (t *tileWriter) product(vectors int) {
 	})
 	t.mov(t.a, t.aTile)
 	t.mov(t.b, t.bGroup)
-	if t.rows() > 4 {
-		t.mov(t.aHigh, t.a)
-		t.add(t.aHigh, t.aRow)
-		t.add(t.aHigh, t.aRow3)
-	}
-	for row := range t.realRows() {
-		for v := range vectors {
-			t.zero(vec(row*tileVectors + v))
-		}
-	}
+	t.begin(vectors)
 	t.countDown(t.count, t.lanes(), func() {
 		for range t.lanes() {
 			t.step(vectors)
@@ -144,9 +143,30 @@ func (t *tileWriter) product(vectors int) {
 	t.countDown(t.count, 1, func() { t.step(vectors) })
 }
 
+// begin clears the sums, and aims aHigh four rows past a.
+func (t *tileWriter) begin(vectors int) {
+	if t.rows() > 4 {
+		t.mov(t.aHigh, t.a)
+		t.add(t.aHigh, t.aRow)
+		t.add(t.aHigh, t.aRow3)
+	}
+	for row := range t.realRows() {
+		for v := range vectors {
+			t.zero(vec(row*tileVectors + v))
+		}
+	}
+}
+
 func (t *tileWriter) step(vectors int) {
+	t.multiply(vectors, 0)
+	t.moveA(t.aStep)
+	t.add(t.b, t.bStep)
+}
+
+// multiply takes one outer product from the sums. Its row of B lies so many bytes past b.
+func (t *tileWriter) multiply(vectors, bOffset int) {
 	for v := range vectors {
-		t.load(t.spare(v), strided(t.b, t.bVec, v))
+		t.load(t.spare(v), strided(t.b, t.bVec, v).plus(bOffset))
 	}
 	splats := t.vectors() - int(t.spare(tileVectors))
 	for i := range t.realRows() {
@@ -156,12 +176,10 @@ func (t *tileWriter) step(vectors int) {
 			t.fms(t.sum(row, part, v), x, t.spare(v))
 		}
 	}
-	t.moveA(t.aStep)
-	t.add(t.b, t.bStep)
 }
 
 // finish stores the sums row by row, as the mode says, and leaves for done after the last row.
-func (t *tileWriter) finish(vectors int, done string) {
+func (t *tileWriter) finish(vectors int, done string, solves bool) {
 	signs, scratch := t.spare(0), t.spare(1)
 	if t.complex() {
 		t.signBits(signs)
@@ -192,9 +210,11 @@ func (t *tileWriter) finish(vectors int, done string) {
 	}
 	negate, subtract, stored := t.newLabel("negate"), t.newLabel("subtract"), t.newLabel("stored")
 	t.branch(t.arg("Mode"), equal, imm(modeNegate), negate)
-	t.branch(t.arg("Mode"), notEqual, imm(modeSolve), subtract)
-	storeRows(true, func(row int) { t.eliminate(row, vectors, signs) })
-	t.jump(done)
+	if solves {
+		t.branch(t.arg("Mode"), notEqual, imm(modeSolve), subtract)
+		storeRows(true, func(row int) { t.eliminate(row, vectors, signs) })
+	}
+	t.jump(choose(solves, done, subtract))
 	t.label(negate)
 	storeRows(false, func(int) {})
 	t.jump(stored)
