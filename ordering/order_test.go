@@ -109,6 +109,24 @@ func TestDissectionFindsTheDiagonalPlanesOfACube(t *testing.T) {
 	}
 }
 
+// One vertex parts an antenna from the rest, which is no reason to leave the rest uncut.
+func TestAntennasDoNotEndADissection(t *testing.T) {
+	m := grid(24, 24, 24)
+	bare := order(t, m.pattern(t, upper), ordering.WithMethod(ordering.ND)).Flops()
+	for antenna := range 8 {
+		for previous, end := 1700*antenna, m.n+200; m.n < end; m.n++ {
+			m.join(previous, m.n)
+			previous = m.n
+		}
+	}
+	for seed := range uint64(4) {
+		o := order(t, m.pattern(t, upper), ordering.WithMethod(ordering.ND), ordering.WithSeed(seed))
+		if o.Flops() > 1.3*bare {
+			t.Errorf("seed %d: %.3g flops, and %.3g without the antennas", seed, o.Flops(), bare)
+		}
+	}
+}
+
 func TestAutoDissectsOnceFactorizationsRepayIt(t *testing.T) {
 	p := grid(14, 14, 14).pattern(t, upper)
 	once, often := order(t, p), order(t, p, ordering.WithFactorizations(100))

@@ -20,9 +20,14 @@ const (
 // Weights are those of the two sides and of the cut, indexed by place.
 type Weights [3]int32
 
-// imbalancePrice gave the fewest flops on meshes and circuits. At 1, the cost is the cut over the product of the
-// sides; under 1, peeling off thin slices looks cheaper than it is.
-const imbalancePrice = 1.1
+const (
+	// imbalancePrice gave the fewest flops on meshes and circuits. At 1, the cost is the cut over the product of the
+	// sides; under 1, peeling off thin slices looks cheaper than it is.
+	imbalancePrice = 1.1
+	// sliverPrice takes over where a side has under a tenth of the weight. One vertex may part off a loose end, but
+	// that leaves all the work still to do.
+	sliverPrice = 0.15
+)
 
 // Cost is the cut's weight, raised by the imbalance in proportion to the flops that it adds.
 // It is infinite if a side is empty.
@@ -31,7 +36,8 @@ func (w Weights) Cost() float64 {
 		return math.Inf(1)
 	}
 	left, right := float64(w[Left]), float64(w[Right])
-	return float64(w[Cut]) * (1 + imbalancePrice*(left-right)*(left-right)/(4*left*right))
+	x := (left - right) * (left - right) / (4 * left * right)
+	return float64(w[Cut]) * (1 + x*(imbalancePrice+sliverPrice*x*x*x))
 }
 
 func (w Weights) heavier() uint8 {
