@@ -125,6 +125,10 @@ func writeForward(w *writer) {
 	}
 	s.wholeStrips(strip)
 	s.tail(strip)
+	// The caller reads a square on the diagonal next, which must leave no gap in the prefetches.
+	for line := 0; line < w.lanes()*w.vectorBytes(); line += cacheLine {
+		w.prefetch(indexed(s.m, s.ahead, 1).plus(line))
+	}
 	w.ret()
 }
 
@@ -186,6 +190,9 @@ func writeBackward(w *writer) {
 	w.set(sums, "Sums")
 	w.set(narrow, "Narrow")
 	w.countDown(w.set(rows, "Depth"), 1, func() {
+		// The prefetches run on, past the square on the diagonal that the caller reads next.
+		w.sub(s.m, imm(w.vectorBytes()))
+		w.prefetch(indexed(s.m, s.ahead, 1))
 		w.load(sum, at(sums))
 		w.subtractSum(at(narrow), w.bytes(), sum, scratch)
 		w.add(sums, imm(w.vectorBytes()))
