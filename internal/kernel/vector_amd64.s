@@ -2501,8 +2501,8 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSS (BX), Y10
@@ -2524,7 +2524,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSS (BX), Y10
@@ -2565,7 +2565,7 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -2583,7 +2583,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -2613,7 +2613,7 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -2631,7 +2631,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -2648,10 +2648,10 @@ skip15:
 	VMOVUPS Y10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
-	PREFETCHT0 64(CX)(R8*1)
-	PREFETCHT0 128(CX)(R8*1)
-	PREFETCHT0 192(CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
+	PREFETCHT1 64(CX)(R8*1)
+	PREFETCHT1 128(CX)(R8*1)
+	PREFETCHT1 192(CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -2700,7 +2700,7 @@ skip1:
 	JLT     skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -2722,7 +2722,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -2760,8 +2760,8 @@ loop9:
 	JLT     skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -2785,7 +2785,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -2817,7 +2817,7 @@ loop14:
 	JLT     skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -2837,7 +2837,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -2859,7 +2859,7 @@ skip13:
 
 loop19:
 	SUBQ         $+32, SI
-	PREFETCHT0   (SI)(R10*1)
+	PREFETCHT1   (SI)(R10*1)
 	VMOVUPS      (BX), Y1
 	VEXTRACTF128 $0x01, Y1, X4
 	VADDPS       X4, X1, X1
@@ -5388,8 +5388,8 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSD (BX), Y10
@@ -5411,7 +5411,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSD (BX), Y10
@@ -5452,7 +5452,7 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -5470,7 +5470,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -5500,7 +5500,7 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -5518,7 +5518,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -5535,8 +5535,8 @@ skip15:
 	VMOVUPS Y10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
-	PREFETCHT0 64(CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
+	PREFETCHT1 64(CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -5585,7 +5585,7 @@ skip1:
 	JLT     skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -5607,7 +5607,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -5645,8 +5645,8 @@ loop9:
 	JLT     skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -5670,7 +5670,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -5702,7 +5702,7 @@ loop14:
 	JLT     skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -5722,7 +5722,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -5744,7 +5744,7 @@ skip13:
 
 loop19:
 	SUBQ         $+32, SI
-	PREFETCHT0   (SI)(R10*1)
+	PREFETCHT1   (SI)(R10*1)
 	VMOVUPS      (BX), Y1
 	VEXTRACTF128 $0x01, Y1, X4
 	VADDPD       X4, X1, X1
@@ -8152,8 +8152,8 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSS (BX), Y10
@@ -8181,7 +8181,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSS (BX), Y10
@@ -8235,7 +8235,7 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -8257,7 +8257,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -8295,7 +8295,7 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -8317,7 +8317,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSS (BX), Y10
 	VFNMADD231PS Y10, Y8, Y0
@@ -8340,8 +8340,8 @@ skip15:
 	VMOVUPS   Y10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
-	PREFETCHT0 64(CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
+	PREFETCHT1 64(CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -8396,7 +8396,7 @@ skip1:
 	JLT          skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -8422,7 +8422,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -8468,8 +8468,8 @@ loop9:
 	JLT       skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -8501,7 +8501,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -8540,7 +8540,7 @@ loop14:
 	JLT       skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -8564,7 +8564,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -8588,7 +8588,7 @@ skip13:
 
 loop19:
 	SUBQ         $+32, SI
-	PREFETCHT0   (SI)(R10*1)
+	PREFETCHT1   (SI)(R10*1)
 	VMOVUPS      (BX), Y1
 	VEXTRACTF128 $0x01, Y1, X4
 	VADDPS       X4, X1, X1
@@ -10914,8 +10914,8 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSD (BX), Y10
@@ -10943,7 +10943,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (CX)(R11*1), Y9
 	VBROADCASTSD (BX), Y10
@@ -10997,7 +10997,7 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -11019,7 +11019,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -11057,7 +11057,7 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -11079,7 +11079,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Y8
 	VBROADCASTSD (BX), Y10
 	VFNMADD231PD Y10, Y8, Y0
@@ -11102,7 +11102,7 @@ skip15:
 	VMOVUPS   Y10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -11158,7 +11158,7 @@ skip1:
 	JLT          skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -11184,7 +11184,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -11230,8 +11230,8 @@ loop9:
 	JLT       skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -11263,7 +11263,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -11302,7 +11302,7 @@ loop14:
 	JLT       skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -11326,7 +11326,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+32, BX
 	VMOVUPS     (BX), Y1
@@ -11350,7 +11350,7 @@ skip13:
 
 loop19:
 	SUBQ         $+32, SI
-	PREFETCHT0   (SI)(R10*1)
+	PREFETCHT1   (SI)(R10*1)
 	VMOVUPS      (BX), Y1
 	VEXTRACTF128 $0x01, Y1, X4
 	VADDPD       X4, X1, X1
@@ -16627,10 +16627,10 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
-	PREFETCHT0   64(CX)(R8*1)
-	PREFETCHT0   64(CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
+	PREFETCHT1   64(CX)(R8*1)
+	PREFETCHT1   64(CX)(R12*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSS (BX), Z10
@@ -16652,7 +16652,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSS (BX), Z10
@@ -16693,8 +16693,8 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -16712,7 +16712,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -16742,8 +16742,8 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -16761,7 +16761,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -16778,22 +16778,22 @@ skip15:
 	VMOVUPS Z10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
-	PREFETCHT0 64(CX)(R8*1)
-	PREFETCHT0 128(CX)(R8*1)
-	PREFETCHT0 192(CX)(R8*1)
-	PREFETCHT0 256(CX)(R8*1)
-	PREFETCHT0 320(CX)(R8*1)
-	PREFETCHT0 384(CX)(R8*1)
-	PREFETCHT0 448(CX)(R8*1)
-	PREFETCHT0 512(CX)(R8*1)
-	PREFETCHT0 576(CX)(R8*1)
-	PREFETCHT0 640(CX)(R8*1)
-	PREFETCHT0 704(CX)(R8*1)
-	PREFETCHT0 768(CX)(R8*1)
-	PREFETCHT0 832(CX)(R8*1)
-	PREFETCHT0 896(CX)(R8*1)
-	PREFETCHT0 960(CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
+	PREFETCHT1 64(CX)(R8*1)
+	PREFETCHT1 128(CX)(R8*1)
+	PREFETCHT1 192(CX)(R8*1)
+	PREFETCHT1 256(CX)(R8*1)
+	PREFETCHT1 320(CX)(R8*1)
+	PREFETCHT1 384(CX)(R8*1)
+	PREFETCHT1 448(CX)(R8*1)
+	PREFETCHT1 512(CX)(R8*1)
+	PREFETCHT1 576(CX)(R8*1)
+	PREFETCHT1 640(CX)(R8*1)
+	PREFETCHT1 704(CX)(R8*1)
+	PREFETCHT1 768(CX)(R8*1)
+	PREFETCHT1 832(CX)(R8*1)
+	PREFETCHT1 896(CX)(R8*1)
+	PREFETCHT1 960(CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -16842,8 +16842,8 @@ skip1:
 	JLT     skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -16865,7 +16865,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -16903,10 +16903,10 @@ loop9:
 	JLT     skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
-	PREFETCHT0  64(SI)(R10*1)
-	PREFETCHT0  64(SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
+	PREFETCHT1  64(SI)(R10*1)
+	PREFETCHT1  64(SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -16930,7 +16930,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -16962,8 +16962,8 @@ loop14:
 	JLT     skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -16983,7 +16983,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -17005,7 +17005,7 @@ skip13:
 
 loop19:
 	SUBQ          $+64, SI
-	PREFETCHT0    (SI)(R10*1)
+	PREFETCHT1    (SI)(R10*1)
 	VMOVUPS       (BX), Z1
 	VEXTRACTF64X4 $0x01, Z1, Y4
 	VADDPS        Y4, Y1, Y1
@@ -21584,10 +21584,10 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
-	PREFETCHT0   64(CX)(R8*1)
-	PREFETCHT0   64(CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
+	PREFETCHT1   64(CX)(R8*1)
+	PREFETCHT1   64(CX)(R12*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSD (BX), Z10
@@ -21609,7 +21609,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSD (BX), Z10
@@ -21650,8 +21650,8 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -21669,7 +21669,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -21699,8 +21699,8 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -21718,7 +21718,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -21735,14 +21735,14 @@ skip15:
 	VMOVUPS Z10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
-	PREFETCHT0 64(CX)(R8*1)
-	PREFETCHT0 128(CX)(R8*1)
-	PREFETCHT0 192(CX)(R8*1)
-	PREFETCHT0 256(CX)(R8*1)
-	PREFETCHT0 320(CX)(R8*1)
-	PREFETCHT0 384(CX)(R8*1)
-	PREFETCHT0 448(CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
+	PREFETCHT1 64(CX)(R8*1)
+	PREFETCHT1 128(CX)(R8*1)
+	PREFETCHT1 192(CX)(R8*1)
+	PREFETCHT1 256(CX)(R8*1)
+	PREFETCHT1 320(CX)(R8*1)
+	PREFETCHT1 384(CX)(R8*1)
+	PREFETCHT1 448(CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -21791,8 +21791,8 @@ skip1:
 	JLT     skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -21814,7 +21814,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -21852,10 +21852,10 @@ loop9:
 	JLT     skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
-	PREFETCHT0  64(SI)(R10*1)
-	PREFETCHT0  64(SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
+	PREFETCHT1  64(SI)(R10*1)
+	PREFETCHT1  64(SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -21879,7 +21879,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -21911,8 +21911,8 @@ loop14:
 	JLT     skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -21932,7 +21932,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -21954,7 +21954,7 @@ skip13:
 
 loop19:
 	SUBQ          $+64, SI
-	PREFETCHT0    (SI)(R10*1)
+	PREFETCHT1    (SI)(R10*1)
 	VMOVUPS       (BX), Z1
 	VEXTRACTF64X4 $0x01, Z1, Y4
 	VADDPD        Y4, Y1, Y1
@@ -26043,10 +26043,10 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
-	PREFETCHT0   64(CX)(R8*1)
-	PREFETCHT0   64(CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
+	PREFETCHT1   64(CX)(R8*1)
+	PREFETCHT1   64(CX)(R12*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSS (BX), Z10
@@ -26074,7 +26074,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSS (BX), Z10
@@ -26128,8 +26128,8 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -26151,7 +26151,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -26189,8 +26189,8 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -26212,7 +26212,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSS (BX), Z10
 	VFNMADD231PS Z10, Z8, Z0
@@ -26235,14 +26235,14 @@ skip15:
 	VMOVUPS   Z10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
-	PREFETCHT0 64(CX)(R8*1)
-	PREFETCHT0 128(CX)(R8*1)
-	PREFETCHT0 192(CX)(R8*1)
-	PREFETCHT0 256(CX)(R8*1)
-	PREFETCHT0 320(CX)(R8*1)
-	PREFETCHT0 384(CX)(R8*1)
-	PREFETCHT0 448(CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
+	PREFETCHT1 64(CX)(R8*1)
+	PREFETCHT1 128(CX)(R8*1)
+	PREFETCHT1 192(CX)(R8*1)
+	PREFETCHT1 256(CX)(R8*1)
+	PREFETCHT1 320(CX)(R8*1)
+	PREFETCHT1 384(CX)(R8*1)
+	PREFETCHT1 448(CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -26297,8 +26297,8 @@ skip1:
 	JLT          skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -26324,7 +26324,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -26370,10 +26370,10 @@ loop9:
 	JLT       skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
-	PREFETCHT0  64(SI)(R10*1)
-	PREFETCHT0  64(SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
+	PREFETCHT1  64(SI)(R10*1)
+	PREFETCHT1  64(SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -26405,7 +26405,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -26444,8 +26444,8 @@ loop14:
 	JLT       skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -26469,7 +26469,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -26493,7 +26493,7 @@ skip13:
 
 loop19:
 	SUBQ          $+64, SI
-	PREFETCHT0    (SI)(R10*1)
+	PREFETCHT1    (SI)(R10*1)
 	VMOVUPS       (BX), Z1
 	VEXTRACTF64X4 $0x01, Z1, Y4
 	VADDPS        Y4, Y1, Y1
@@ -30267,10 +30267,10 @@ loop3:
 	JLT    skip4
 
 loop5:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   (CX)(R12*1)
-	PREFETCHT0   64(CX)(R8*1)
-	PREFETCHT0   64(CX)(R12*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   (CX)(R12*1)
+	PREFETCHT1   64(CX)(R8*1)
+	PREFETCHT1   64(CX)(R12*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSD (BX), Z10
@@ -30298,7 +30298,7 @@ loop5:
 skip4:
 	CMPQ         R9, $+0
 	JEQ          skip6
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (CX)(R11*1), Z9
 	VBROADCASTSD (BX), Z10
@@ -30352,8 +30352,8 @@ loop8:
 	JLT    skip9
 
 loop10:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -30375,7 +30375,7 @@ loop10:
 skip9:
 	CMPQ         R9, $+0
 	JEQ          skip11
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -30413,8 +30413,8 @@ skip7:
 	JLT    skip13
 
 loop14:
-	PREFETCHT0   (CX)(R8*1)
-	PREFETCHT0   64(CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
+	PREFETCHT1   64(CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -30436,7 +30436,7 @@ loop14:
 skip13:
 	CMPQ         R9, $+0
 	JEQ          skip15
-	PREFETCHT0   (CX)(R8*1)
+	PREFETCHT1   (CX)(R8*1)
 	VMOVUPS      (CX), Z8
 	VBROADCASTSD (BX), Z10
 	VFNMADD231PD Z10, Z8, Z0
@@ -30459,10 +30459,10 @@ skip15:
 	VMOVUPS   Z10, (DX)
 
 skip12:
-	PREFETCHT0 (CX)(R8*1)
-	PREFETCHT0 64(CX)(R8*1)
-	PREFETCHT0 128(CX)(R8*1)
-	PREFETCHT0 192(CX)(R8*1)
+	PREFETCHT1 (CX)(R8*1)
+	PREFETCHT1 64(CX)(R8*1)
+	PREFETCHT1 128(CX)(R8*1)
+	PREFETCHT1 192(CX)(R8*1)
 	VZEROUPPER
 	RET
 
@@ -30519,8 +30519,8 @@ skip1:
 	JLT          skip4
 
 loop5:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -30546,7 +30546,7 @@ loop5:
 skip4:
 	CMPQ        R11, $+0
 	JEQ         skip6
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -30592,10 +30592,10 @@ loop9:
 	JLT       skip10
 
 loop11:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  (SI)(R14*1)
-	PREFETCHT0  64(SI)(R10*1)
-	PREFETCHT0  64(SI)(R14*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  (SI)(R14*1)
+	PREFETCHT1  64(SI)(R10*1)
+	PREFETCHT1  64(SI)(R14*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -30627,7 +30627,7 @@ loop11:
 skip10:
 	CMPQ        R11, $+0
 	JEQ         skip12
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -30666,8 +30666,8 @@ loop14:
 	JLT       skip15
 
 loop16:
-	PREFETCHT0  (SI)(R10*1)
-	PREFETCHT0  64(SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
+	PREFETCHT1  64(SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -30691,7 +30691,7 @@ loop16:
 skip15:
 	CMPQ        R11, $+0
 	JEQ         skip17
-	PREFETCHT0  (SI)(R10*1)
+	PREFETCHT1  (SI)(R10*1)
 	SUBQ        R9, SI
 	SUBQ        $+64, BX
 	VMOVUPS     (BX), Z1
@@ -30715,7 +30715,7 @@ skip13:
 
 loop19:
 	SUBQ          $+64, SI
-	PREFETCHT0    (SI)(R10*1)
+	PREFETCHT1    (SI)(R10*1)
 	VMOVUPS       (BX), Z1
 	VEXTRACTF64X4 $0x01, Z1, Y4
 	VADDPD        Y4, Y1, Y1

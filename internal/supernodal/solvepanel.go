@@ -5,15 +5,14 @@ import (
 
 	"github.com/tacho-solver/tacho/internal/kernel"
 	"github.com/tacho-solver/tacho/internal/panel"
-	"github.com/tacho-solver/tacho/internal/scalar"
 )
 
 // These steps apply one panel to the rows of a front, counted from the panel's first pivot.
 // One right-hand side streams the panel through the sweep kernels; several go through the register tile.
 
 const (
-	// prefetchBytes covers the latency of memory at the rate of one core.
-	prefetchBytes = 3072
+	// prefetchBytes covers the latency of memory at the rate of one core, and the pauses between small panels.
+	prefetchBytes = 6144
 	// panelsAhead small panels take about as long as memory takes to answer.
 	panelsAhead = 3
 	// tileColumns of a panel, with their rows of the front, stay in cache while the register tile passes over them.
@@ -35,7 +34,7 @@ func (w *solveWorker[T]) prefetch(index int32, caller panel.View[T]) {
 	if w.run.columns == 1 {
 		f.Count = int(p.K)
 	}
-	f.Start, f.Bytes = &block[p.Offset], min(2*prefetchBytes, w.bytes(int(p.K)*int(p.K/2+2+p.M)))
+	f.Start, f.Bytes = &block[p.Offset], min(prefetchBytes, w.bytes(int(p.K)*int(p.K/2+2+p.M)))
 	w.Fetch(f)
 }
 
@@ -133,44 +132,4 @@ func (w *solveWorker[T]) prefetchNext(t *kernel.Tile[T], data []T, elements int)
 	w.Prefetch(t, &data[0], &data[elements/2], elements/2)
 	t.Fetch0 += uintptr(w.bytes(elements))
 	t.Fetch1 += uintptr(w.bytes(elements))
-}
-
-// solveTransposedTile solves with the transpose of the triangle where a strip meets the diagonal, whose rows are
-// stride apart. Four rows, a vector of most kernel sets, are written out: loops so short are mispredicted.
-func solveTransposedTile[T scalar.Number](y, u []T, stride int) {
-	if len(y) == 4 && stride == 4 {
-		u = u[:16]
-		y0 := y[0] * u[0]
-		y1 := (y[1] - u[1]*y0) * u[5]
-		y2 := (y[2] - u[2]*y0 - u[6]*y1) * u[10]
-		y[0], y[1], y[2], y[3] = y0, y1, y2, (y[3]-u[3]*y0-u[7]*y1-u[11]*y2)*u[15]
-		return
-	}
-	for i := range y {
-		row := u[i*stride:][:len(y)]
-		solved := y[i] * row[i]
-		y[i] = solved
-		for c := i + 1; c < len(y); c++ {
-			y[c] -= row[c] * solved
-		}
-	}
-}
-
-// solveTile is solveTransposedTile for the triangle itself.
-func solveTile[T scalar.Number](x, u []T, stride int) {
-	if len(x) == 4 && stride == 4 {
-		u = u[:16]
-		x3 := x[3] * u[15]
-		x2 := (x[2] - u[11]*x3) * u[10]
-		x1 := (x[1] - u[7]*x3 - u[6]*x2) * u[5]
-		x[0], x[1], x[2], x[3] = (x[0]-u[3]*x3-u[2]*x2-u[1]*x1)*u[0], x1, x2, x3
-		return
-	}
-	for i := len(x) - 1; i >= 0; i-- {
-		row, sum := u[i*stride:][:len(x)], x[i]
-		for c := len(x) - 1; c > i; c-- {
-			sum -= row[c] * x[c]
-		}
-		x[i] = sum * row[i]
-	}
 }

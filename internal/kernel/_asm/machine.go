@@ -63,6 +63,7 @@ type machine interface {
 	jump(name string)
 	branch(a word, c condition, b word, name string)
 	prefetch(a address)
+	prefetchFar(a address) // into L2 only, which can await more lines than L1
 
 	zero(v vec)
 	load(v vec, src address)

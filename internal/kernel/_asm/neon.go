@@ -81,6 +81,7 @@ func (m *neon) mul(dst, src word) {
 func (m *neon) loadInt32(dst word, src address) { m.emit("MOVW", m.memory(src), m.operand(dst, "")) }
 func (m *neon) label(name string)               { m.text.WriteString(name + ":\n") }
 func (m *neon) jump(name string)                { m.emit("B", name) }
+func (m *neon) prefetchFar(a address)           { m.emit("PRFM", m.memory(a), "PLDL2KEEP") }
 func (m *neon) prefetch(a address)              { m.emit("PRFM", m.memory(a), "PLDL1KEEP") }
 
 func (m *neon) branch(a word, c condition, b word, name string) {

@@ -68,7 +68,7 @@ func (s *sweepWriter) eachRow(streams int, row func(parity int)) {
 	s.countDown(s.set(s.count, "Depth"), 2, func() {
 		for line := 0; line < 2*s.vectorBytes(); line += 64 {
 			for _, ahead := range []word{s.ahead, s.farAhead}[:streams] {
-				s.prefetch(indexed(s.m, ahead, 1).plus(line))
+				s.prefetchFar(indexed(s.m, ahead, 1).plus(line))
 			}
 		}
 		for parity := range 2 {
@@ -76,7 +76,7 @@ func (s *sweepWriter) eachRow(streams int, row func(parity int)) {
 		}
 	})
 	s.unless(s.count, equal, imm(0), func() {
-		s.prefetch(indexed(s.m, s.ahead, 1))
+		s.prefetchFar(indexed(s.m, s.ahead, 1))
 		s.over(s.m, s.step, func() { row(0) })
 	})
 }
@@ -127,7 +127,7 @@ func writeForward(w *writer) {
 	s.tail(strip)
 	// The caller reads a square on the diagonal next, which must leave no gap in the prefetches.
 	for line := 0; line < w.lanes()*w.vectorBytes(); line += cacheLine {
-		w.prefetch(indexed(s.m, s.ahead, 1).plus(line))
+		w.prefetchFar(indexed(s.m, s.ahead, 1).plus(line))
 	}
 	w.ret()
 }
@@ -192,7 +192,7 @@ func writeBackward(w *writer) {
 	w.countDown(w.set(rows, "Depth"), 1, func() {
 		// The prefetches run on, past the square on the diagonal that the caller reads next.
 		w.sub(s.m, imm(w.vectorBytes()))
-		w.prefetch(indexed(s.m, s.ahead, 1))
+		w.prefetchFar(indexed(s.m, s.ahead, 1))
 		w.load(sum, at(sums))
 		w.subtractSum(at(narrow), w.bytes(), sum, scratch)
 		w.add(sums, imm(w.vectorBytes()))

@@ -98,6 +98,7 @@ func (m *x86) mul(dst, src word) {
 func (m *x86) loadInt32(dst word, src address) { avo.MOVLQSX(m.memory(src), m.operand(dst)) }
 func (m *x86) label(name string)               { avo.Label(name) }
 func (m *x86) jump(name string)                { avo.JMP(operand.LabelRef(name)) }
+func (m *x86) prefetchFar(a address)           { avo.PREFETCHT1(m.memory(a)) }
 func (m *x86) prefetch(a address)              { avo.PREFETCHT0(m.memory(a)) }
 
 func (m *x86) branch(a word, c condition, b word, name string) {
