@@ -120,7 +120,7 @@ func addSolves[T crs.Scalar](s *schedule[T], t triangle[T], x view[T], alpha T, 
 }
 
 // panelRows is the order of the triangles that the kernels solve with and factor.
-const panelRows = 192
+const panelRows = 240
 
 // solve is the serial X = inv(T) X.
 func (w *worker[T]) solve(t triangle[T], x view[T]) {
