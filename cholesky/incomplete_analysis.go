@@ -37,8 +37,9 @@ func WithoutBlocks() Option { return func(c *config) { c.incomplete.serial = tru
 // It is immutable, and may be shared by factors of any type and by goroutines.
 type IncompleteAnalysis incomplete.Analysis
 
-// AnalyzeIncomplete orders a square pattern, by default with [ordering.ND], and finds the pattern of its level-k
-// factor. One that outgrows the memory limit gives a [*crs.LimitError] as soon as it does.
+// AnalyzeIncomplete orders a square pattern, and finds the pattern of its level-k factor. One that outgrows the memory
+// limit gives a [*crs.LimitError] as soon as it does. The default ordering is [ordering.ND], with
+// [ordering.WithBandedLeaves] at every level but -1.
 func AnalyzeIncomplete(ctx context.Context, p *crs.Pattern, opts ...Option) (*IncompleteAnalysis, error) {
 	return configure(opts).analyzeIncomplete(ctx, p)
 }
@@ -50,7 +51,11 @@ func (c *config) analyzeIncomplete(ctx context.Context, p *crs.Pattern) (*Incomp
 	if err := c.checkShape(p); err != nil {
 		return nil, err
 	}
-	c.orderOptions = append([]ordering.Option{ordering.WithMethod(ordering.ND)}, c.orderOptions...)
+	defaults := []ordering.Option{ordering.WithMethod(ordering.ND)}
+	if c.incomplete.level != incomplete.Complete {
+		defaults = append(defaults, ordering.WithBandedLeaves())
+	}
+	c.orderOptions = append(defaults, c.orderOptions...)
 	ordered, err := c.order(ctx, p)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func BenchmarkIncomplete(b *testing.B) {
 			b.Fatal(err)
 		}
 		a = a.Triangle(crs.Lower, 0)
-		o, err := ordering.Order(b.Context(), a.Pattern(), ordering.WithMethod(ordering.ND))
+		o, err := ordering.Order(b.Context(), a.Pattern(), ordering.WithBandedLeaves())
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -85,8 +85,8 @@ func errorIsA[E error](err error) bool {
 }
 
 func TestIterationsFallAsTheLevelRises(t *testing.T) {
-	a, before := laplacian(t, "poisson3d:10"), math.MaxInt
-	for _, level := range []int{0, 1, 3, 6, -1} {
+	a, before := laplacian(t, "poisson3d:20"), math.MaxInt
+	for _, level := range []int{0, 1, 2, 3, 4, -1} {
 		_, c := iterateOn(t, incompleteOf(t, a, cholesky.WithFillLevel(level)), a, 1)
 		if c.Iterations >= before || level == -1 && c.Iterations > 2 {
 			t.Errorf("level %d takes %d iterations, and the one before %d", level, c.Iterations, before)

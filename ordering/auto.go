@@ -35,7 +35,7 @@ func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, er
 	switch {
 	case c.method == AMD:
 		return c.minimumDegree(ctx, g, mindegree.Degree)
-	case c.method == ND || c.treeCut != nil:
+	case c.method == ND || c.treeCut != nil || c.bandedLeaves:
 		return c.finishDissection(ctx, g, c.startDissection(ctx, g))
 	case resemblesMesh(g):
 		return c.orderMesh(ctx, g)
@@ -107,7 +107,8 @@ func (c *config) minimumDegree(ctx context.Context, g *graph.Graph, rule mindegr
 
 func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.Dissection {
 	task.Step(ctx, "dissection")
-	opts := dissect.Options{Threads: c.threads, Seed: c.seed, MinBlock: c.minBlockSize, Factorizations: c.factorizations}
+	opts := dissect.Options{Threads: c.threads, Seed: c.seed, MinBlock: c.minBlockSize, Factorizations: c.factorizations,
+		BandedLeaves: c.bandedLeaves}
 	if c.treeCut != nil {
 		opts.Levels = max(1, bits.Len32(uint32(g.TotalWeight()))-1-*c.treeCut)
 	}

@@ -11,6 +11,7 @@ type config struct {
 	treeCut        *int
 	minBlockSize   int
 	pruneCut       int
+	bandedLeaves   bool
 
 	permutation *[]int
 	classes     *[]int
@@ -43,6 +44,10 @@ func WithMinBlockSize(rows int) Option { return func(c *config) { c.minBlockSize
 
 // WithPruneCut merges the lowest levels of the block tree into their ancestors. The permutation stays the same.
 func WithPruneCut(levels int) Option { return func(c *config) { c.pruneCut = levels } }
+
+// WithBandedLeaves orders the leaves of a dissection by reversed breadth-first search, not by minimum fill. That suits
+// an incomplete factor, and makes a complete one larger. The block tree stays the same. It makes [Auto] dissect.
+func WithBandedLeaves() Option { return func(c *config) { c.bandedLeaves = true } }
 
 // WithClasses constrains minimum degree: row i has class[i], any integer, and lower classes are eliminated first.
 // The method must be [Auto] or [AMD].

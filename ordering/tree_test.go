@@ -40,6 +40,22 @@ func TestNoLeafIsUnderTheLeastSize(t *testing.T) {
 	}
 }
 
+func TestBandedLeavesMoveRowsOnlyWithinLeaves(t *testing.T) {
+	m := union(grid(30, 30, 1), triangulated(12))
+	p := m.pattern(t, upper)
+	plain, banded := order(t, p, dissection), order(t, p, ordering.WithBandedLeaves())
+	verify(t, m, banded)
+	if !slices.Equal(banded.Blocks(), plain.Blocks()) || banded.NNZ() <= plain.NNZ() {
+		t.Fatalf("the tree differs, or %d entries are no more than minimum fill's %d", banded.NNZ(), plain.NNZ())
+	}
+	for _, b := range plain.Blocks() {
+		rows := func(o *ordering.Ordering) []int { return slices.Sorted(slices.Values(o.Permutation()[b.Start:b.End])) }
+		if !slices.Equal(rows(plain), rows(banded)) {
+			t.Errorf("the block %+v holds other rows", b)
+		}
+	}
+}
+
 func TestPruningKeepsThePermutation(t *testing.T) {
 	m := union(grid(30, 30, 1), triangulated(12))
 	p := m.pattern(t, upper)

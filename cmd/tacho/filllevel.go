@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/tacho-solver/tacho/internal/incomplete"
@@ -31,12 +30,19 @@ func (l *fillLevel) Set(text string) error {
 	return nil
 }
 
+func (l *fillLevel) orderOptions() []ordering.Option {
+	if *l == incomplete.Complete {
+		return nil
+	}
+	return []ordering.Option{ordering.WithBandedLeaves()}
+}
+
 // note sets the keys of the factor at this level.
-func (l *fillLevel) note(run *report.Run, nnz int64, flops float64, o *ordering.Ordering) {
+func (l *fillLevel) note(run *report.Run, nnz int64, flops float64) {
 	run.NNZL, run.Flops, run.Incomplete = &nnz, new(report.Count(flops)), &report.Incomplete{FillLevel: int(*l)}
 	if *l == incomplete.Complete {
 		run.Notef("fill level", "-1, the complete factor")
 	} else {
-		run.Notef("fill level", "%d; the complete factor has %s entries", *l, humanize.Comma(o.NNZ()))
+		run.Notef("fill level", "%d", *l)
 	}
 }

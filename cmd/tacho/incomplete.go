@@ -51,7 +51,7 @@ func analyzeIncomplete[T crs.Scalar](ctx context.Context, a *app, run *report.Ru
 		return nil, err
 	}
 	j, pattern := &incompleteJob[T]{job: read}, read.matrix.Pattern()
-	if j.ordering, err = flags.order.order(ctx, a, run, pattern); err != nil {
+	if j.ordering, err = flags.order.order(ctx, a, run, pattern, flags.level.orderOptions()...); err != nil {
 		return nil, err
 	}
 	j.options = []cholesky.Option{cholesky.WithThreads(a.threads), cholesky.WithMaxMemory(int64(flags.maxMemory))}
@@ -66,7 +66,7 @@ func analyzeIncomplete[T crs.Scalar](ctx context.Context, a *app, run *report.Ru
 		j.options = append(j.options, cholesky.WithoutShift())
 	}
 	run.Count("symbolic", j.inner().SymbolicWork())
-	flags.level.note(run, j.structure.NNZ(), j.inner().Flops(), j.ordering)
+	flags.level.note(run, j.structure.NNZ(), j.inner().Flops())
 	layout := j.inner().Layout()
 	run.Notef("blocks", "%d x %d with small subtrees merged, %d non-empty, %d tasks", len(layout.Rows), len(layout.Rows), len(layout.Counts()), j.inner().Tasks())
 	if run.Page {

@@ -77,16 +77,25 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 	run.N, _ = pattern.Dims()
 	run.NNZA = new(fullNNZ(pattern, triangle))
 
-	o, err := flags.order.order(ctx, a, run, pattern)
+	o, err := flags.order.order(ctx, a, run, pattern, flags.level.orderOptions()...)
 	if err != nil {
 		return err
 	}
 	request.Ordered = (*symbolic.Ordered)(o)
+	// The supernodes and the prediction are those of tacho chol, which has no banded leaves.
+	asChol := cholesky.WithOrdering(o)
+	if flags.level != incomplete.Complete && o.Method() == ordering.ND {
+		options, err := flags.order.options(a.threads)
+		if err != nil {
+			return err
+		}
+		asChol = cholesky.WithOrderOptions(options...)
+	}
 	var analysis *cholesky.Analysis
 	var statistics incomplete.Statistics
 	if err := run.Time(ctx, "symbolic", func(ctx context.Context) (err error) {
 		if statistics, err = incomplete.Describe(ctx, request); err == nil {
-			analysis, err = cholesky.Analyze(ctx, pattern, cholesky.WithOrdering(o), cholesky.WithTriangle(triangle), cholesky.WithThreads(a.threads))
+			analysis, err = cholesky.Analyze(ctx, pattern, asChol, cholesky.WithTriangle(triangle), cholesky.WithThreads(a.threads))
 		}
 		return err
 	}); err != nil {
@@ -94,7 +103,7 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 	}
 	run.Count("symbolic", symbolicWork(analysis))
 	drawPatterns(run, pattern, triangle, analysis)
-	flags.level.note(run, statistics.NNZ, statistics.Flops, o)
+	flags.level.note(run, statistics.NNZ, statistics.Flops)
 	noteStructure(run, o, analysis, statistics, flags.histogram)
 	if a.verbose {
 		noteBlockTree(run, o)

@@ -6,6 +6,7 @@ package dissect
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/separator"
@@ -17,9 +18,10 @@ import (
 type Options struct {
 	Threads        int
 	Seed           uint64
-	Levels         int // of separators; 0 leaves the depth to the effort
-	MinBlock       int // no separator leaves a side with fewer rows
-	Factorizations int // that should repay the effort
+	Levels         int  // of separators; 0 leaves the depth to the effort
+	MinBlock       int  // no separator leaves a side with fewer rows
+	Factorizations int  // that should repay the effort
+	BandedLeaves   bool // in place of minimum fill
 }
 
 // parallelVertices take a few milliseconds, many times the cost of waking a core.
@@ -97,6 +99,10 @@ func (d *Dissection) dissect(w *task.Worker, p *piece) {
 			d.dissectAll(w, p.children)
 			return
 		}
+	}
+	if d.BandedLeaves {
+		slices.Reverse(d.order[p.lo:p.hi]) // it lies breadth-first, from the copy of the leaf or of its parent
+		return
 	}
 	d.workers[w.ID()].leaf.order(d, p)
 }
