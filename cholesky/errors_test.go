@@ -88,7 +88,7 @@ func TestUnfitMatricesAreRefusedByCause(t *testing.T) {
 func TestTheMemoryLimitIsThePredictedMemory(t *testing.T) {
 	a := grid(20, 20, 20)
 	analysis := must(cholesky.Analyze(t.Context(), a.Pattern()))
-	needed := must(cholesky.Memory[float64](analysis))
+	needed := must(cholesky.Predict[float64](analysis)).Bytes
 	_, err := cholesky.Factorize(t.Context(), a, cholesky.WithAnalysis(analysis), cholesky.WithMaxMemory(needed-1))
 	if e := as[*crs.LimitError](t, err); e.Needed != needed || e.Available != needed-1 {
 		t.Errorf("got %+v, want %d needed", e, needed)

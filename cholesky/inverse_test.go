@@ -117,7 +117,7 @@ func TestSelectedInverseUpdatesAndRefuses(t *testing.T) {
 	if err := z.Update(t.Context()); err != nil || must(z.At(1, 1)) != 1.0/64 {
 		t.Errorf("after an update: %v", err)
 	}
-	tight := must(cholesky.Factorize(t.Context(), a, cholesky.WithMaxMemory(must(cholesky.Memory[float64](f.Analysis())))))
+	tight := must(cholesky.Factorize(t.Context(), a, cholesky.WithMaxMemory(must(cholesky.Predict[float64](f.Analysis())).Bytes)))
 	if _, err := tight.SelectedInverse(t.Context()); !errors.As(err, new(*crs.LimitError)) {
 		t.Errorf("over the memory limit: %v", err)
 	}

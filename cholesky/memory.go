@@ -9,9 +9,8 @@ import (
 	"github.com/tacho-solver/tacho/internal/supernodal"
 )
 
-// Memory returns the bytes that [Factorize] allocates on this analysis: the factor, its plans and its workspaces.
-// It is the figure that [WithMaxMemory] limits.
-func Memory[T crs.Scalar](a *Analysis, opts ...Option) (int64, error) {
+// memory returns the Bytes of a [Prediction].
+func memory[T crs.Scalar](a *Analysis, opts ...Option) (int64, error) {
 	if a == nil {
 		return 0, &crs.ShapeError{Reason: "the analysis is nil"}
 	}

@@ -26,7 +26,7 @@ const (
 
 // Predict counts the cost of factoring a matrix of type T on this analysis, before any number is touched.
 func Predict[T crs.Scalar](a *Analysis, opts ...Option) (Prediction, error) {
-	bytes, err := Memory[T](a, opts...)
+	bytes, err := memory[T](a, opts...)
 	if err != nil {
 		return Prediction{}, err
 	}

@@ -67,7 +67,7 @@ func FactorizeSchur[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], rows []
 	if err != nil {
 		return nil, err
 	}
-	needed, err := Memory[T](analysis, opts...)
+	needed, err := memory[T](analysis, opts...)
 	if err == nil {
 		err = c.checkMemory("the factor with its Schur complement", needed+int64(size)*int64(size)*int64(scalar.Size[T]()))
 	}

@@ -120,3 +120,10 @@ func TestBoundsFollowTheirFormulas(t *testing.T) {
 		t.Errorf("the bytes are %g", got)
 	}
 }
+
+func TestANilModelLacksEveryTable(t *testing.T) {
+	var none *perf.Model
+	if _, err := none.Bound(perf.Work{Flops: 1}); !errors.Is(err, perf.ErrEmptyTable) {
+		t.Errorf("got %v", err)
+	}
+}

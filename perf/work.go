@@ -63,7 +63,11 @@ type Bound struct {
 }
 
 // Bound returns the least time for w. It fails with [ErrEmptyTable] if w needs a table or a peak that m lacks.
+// A nil model lacks them all.
 func (m *Model) Bound(w Work) (Bound, error) {
+	if m == nil {
+		m = new(Model)
+	}
 	var b Bound
 	var failure error
 	// charge adds count times a unit cost to a term, and asks for the cost only if it counts.

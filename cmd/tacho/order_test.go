@@ -57,3 +57,16 @@ func TestOrderTakesAnUnsymmetricPatternAndRefusesMisuse(t *testing.T) {
 	tacho(t, "order", file, "--ordering", "all", "-o", "p.mtx").fails(exitUsage, "one method")
 	tacho(t, "order", file, file, "-o", "p.mtx").fails(exitUsage, "one FILE")
 }
+
+func TestTheSeedAndTheLeastBlockReachTheDissection(t *testing.T) {
+	dissect := func(flags ...string) orderLine {
+		return orderLines(t, append([]string{"gallery:elasticity3d:9", "--ordering", "nd", "--treecut", "4"}, flags...)...)[0]
+	}
+	plain := dissect()
+	if again, seeded := dissect("--seed", "0"), dissect("--seed", "5"); again != plain || seeded == plain {
+		t.Errorf("no seed gives %+v, seed 0 %+v, and seed 5 %+v", plain, again, seeded)
+	}
+	if coarse := dissect("--min-block-size", "500", "--output", filepath.Join(t.TempDir(), "p.mtx")); coarse.TreeHeight >= plain.TreeHeight {
+		t.Errorf("large leaves give %+v, and small ones %+v", coarse, plain)
+	}
+}

@@ -129,3 +129,11 @@ func TestThePictureOfTheFactorHoldsAllItsEntries(t *testing.T) {
 		}
 	}
 }
+
+func TestFullKeepsTheQuickSizesAndAddsLargerOnes(t *testing.T) {
+	quick, full := new(perfRun), &perfRun{full: true}
+	if few, all := quick.perfGrids(), full.perfGrids(); len(all) <= len(few) || !slices.Equal(all[:len(few)], few) {
+		t.Errorf("the quick grids are %q, and the full ones %q", few, all)
+	}
+	tacho(t, "perf", "symmetrize", "gallery:poisson2d:4", "--full").succeeds("efficiency")
+}

@@ -35,3 +35,13 @@ func TestValuesPastSinglePrecisionAreRefusedOrFallBack(t *testing.T) {
 	tacho(t, "chol", nearlySingular, "--precision", "single").fails(exitCannotFactor, "--precision double")
 	tacho(t, "chol", "gallery:poisson2d:9", "--precision", "mixed", "--refine", "0").fails(exitOK, "refinement stalled")
 }
+
+func TestSymbolicPredictsTheMemoryOfEachPrecision(t *testing.T) {
+	peak := func(precision string) int64 {
+		o := tacho(t, "symbolic", "gallery:poisson3d:24", "--precision", precision, "--json").succeeds()
+		return *jsonLines[report.Result](o)[0].PredictedPeakBytes
+	}
+	if single, mixed, double := peak("single"), peak("mixed"), peak("double"); single >= mixed || mixed >= double {
+		t.Errorf("single takes %d bytes, mixed %d and double %d", single, mixed, double)
+	}
+}

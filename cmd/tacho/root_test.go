@@ -47,3 +47,9 @@ func TestLostResultsAndInterruptsFailTheRun(t *testing.T) {
 		t.Errorf("an interrupt exits %d", code)
 	}
 }
+
+func TestShellsCompleteCommandsAndFlags(t *testing.T) {
+	tacho(t, "completion", "bash").succeeds("complete", "tacho")
+	tacho(t, "__complete", "ch").succeeds("chol")
+	tacho(t, "__complete", "chol", "--ord").succeeds("--ordering")
+}

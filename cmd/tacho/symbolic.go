@@ -24,6 +24,7 @@ type symbolicFlags struct {
 	level     fillLevel
 	histogram int64
 	ranks     rankCount
+	precision precision
 }
 
 func newSymbolicCommand(a *app) *cobra.Command {
@@ -41,6 +42,9 @@ func newSymbolicCommand(a *app) *cobra.Command {
 			if command.Flags().Changed("histogram") && flags.histogram < 1 {
 				return usageErrorf("--histogram is %d; expected a width of 1 or more", flags.histogram)
 			}
+			if flags.ranks > 0 && flags.precision == mixedPrecision {
+				return usageErrorf("--ranks predicts a run under --mpi, which has no mixed precision")
+			}
 			if command.Flags().Changed("threads") {
 				a.rankThreads = a.threads
 			}
@@ -52,6 +56,7 @@ func newSymbolicCommand(a *app) *cobra.Command {
 	flags.order.add(command, ordering.Auto)
 	flags.level.add(command)
 	flags.ranks.add(command)
+	flags.precision.add(command)
 	addTriangleFlag(command, &flags.triangle)
 	a.addReportFlags(command)
 	command.Flags().Var(&flags.maxMemory, "max-memory", "refuse a level-k pattern that needs more, such as 8GB (default: the memory available)")
@@ -109,10 +114,17 @@ func (a *app) symbolic(ctx context.Context, run *report.Run, flags *symbolicFlag
 		noteBlockTree(run, o)
 		noteSupernodes(run, analysis)
 	}
+	single, double, doubleBytes := predictOn[float32], predictOn[float64], 8
 	if in.isComplex() {
-		return predictOn[complex128](a, run, analysis, flags.ranks)
+		single, double, doubleBytes = predictOn[complex64], predictOn[complex128], 16
 	}
-	return predictOn[float64](a, run, analysis, flags.ranks)
+	if flags.precision == doublePrecision {
+		return double(a, run, analysis, flags.ranks)
+	}
+	if err = single(a, run, analysis, flags.ranks); err == nil && flags.precision == mixedPrecision {
+		*run.PredictedPeakBytes += int64(doubleBytes * pattern.NNZ()) // the values that refinement reads
+	}
+	return err
 }
 
 func noteStructure(run *report.Run, o *ordering.Ordering, analysis *cholesky.Analysis, statistics incomplete.Statistics, width int64) {
