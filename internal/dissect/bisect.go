@@ -36,6 +36,9 @@ const (
 func (d *Dissection) bisect(w *task.Worker, p *piece) *separator.Bisection {
 	c := contest{Dissection: d, piece: p, graph: &p.store.view(p.lo, p.hi).Graph, winner: -1, second: math.Inf(1)}
 	c.best.Place = d.place[p.lo:p.hi:p.hi]
+	if p.depth == 0 && separator.IsFlatLattice(c.graph) && d.payoff(c.graph, p.lineage, separator.Width(c.graph)) < sweepAlonePayoff {
+		p.sweepCost = sweepWon // it nearly always has, and finding out would take a third of the whole ordering
+	}
 	switch {
 	case p.sweepCost > 0 && p.sweepCost < 1 && p.payoff < sweepAlonePayoff:
 		c.run(w, sweepEntry, sweepEntry+1)

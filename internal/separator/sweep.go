@@ -51,6 +51,28 @@ func Width(g *graph.Graph) (width int32) {
 	return width
 }
 
+// A flat lattice has up to latticeDegree neighbours to a vertex, and latticeFill of that on average: with so little
+// boundary, it has no necks.
+const latticeDegree, latticeFill = 4, 0.95
+
+// IsFlatLattice reports whether g, which must be numbered breadth-first, resembles the five-point stencil:
+// it has that stencil's degrees, and no edge within a level.
+func IsFlatLattice(g *graph.Graph) bool {
+	if arcs, full := float64(g.Arcs()), float64(latticeDegree*g.Len()); arcs > full || arcs < latticeFill*full {
+		return false
+	}
+	for lo, hi := int32(0), int32(1); lo < hi; {
+		end := hi
+		for _, u := range g.Adj[g.Start[lo]:g.Start[hi]] {
+			if end = max(end, u+1); uint32(u-lo) < uint32(hi-lo) {
+				return false
+			}
+		}
+		lo, hi = hi, end
+	}
+	return true
+}
+
 // nextLevelEnd returns the end of the level after [lo, hi).
 func nextLevelEnd(g *graph.Graph, lo, hi int32) int32 {
 	end := hi
