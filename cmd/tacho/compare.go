@@ -18,11 +18,11 @@ func newCompareCommand(a *app) *cobra.Command {
 		Use:   "compare OLD NEW",
 		Short: "Check two --json runs for a regression",
 		Long: "Compare matches the lines of two --json runs. It exits 1, naming the cause, on a missing or failed matrix,\n" +
-			"worse accuracy, more fill or memory, or a slower phase.",
+			"worse accuracy, another log-determinant or inertia, more fill or memory, or a slower phase.",
 		Example: "  tacho chol --json --repeat 5 *.mtx > new.json\n  tacho compare old.json new.json",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, files []string) error {
-			for _, share := range []float64{t.Time, t.Fill, t.Memory} {
+			for _, share := range []float64{t.Time, t.Fill, t.Memory, t.LogDet} {
 				if !(share >= 0) || math.IsInf(share, 0) {
 					return usageErrorf("a threshold is %v; expected a share of the old value, such as 0.25", share)
 				}
@@ -45,6 +45,7 @@ func newCompareCommand(a *app) *cobra.Command {
 	flags.Float64Var(&t.Time, "threshold", 0.25, "the share by which a phase may be slower")
 	flags.Float64Var(&t.Fill, "fill-threshold", 0.01, "the share by which the factor may grow")
 	flags.Float64Var(&t.Memory, "memory-threshold", 0.10, "the share by which the peak memory may grow")
+	flags.Float64Var(&t.LogDet, "logdet-threshold", 1e-6, "the share by which the log-determinant may move")
 	flags.BoolVar(&t.SameBits, "same-bits", false, "demand the same solutions, to the bit")
 	flags.BoolVar(&t.Efficiency, "efficiency", false, "compare efficiencies in place of times, for runs from two machines")
 	return command

@@ -25,3 +25,18 @@ func TestCompareChecksTwoRuns(t *testing.T) {
 	tacho(t, "compare", old, t.TempDir()).fails(exitFailure)
 	tacho(t, "compare", old, old, "--threshold=-1").fails(exitUsage)
 }
+
+func TestCompareCatchesAFaithfulSolveOfAnotherMatrix(t *testing.T) {
+	results := func(corner string, args ...string) string {
+		matrix := market("coordinate real symmetric", "2 2 3|1 1 2.1|2 1 1|2 2 "+corner)
+		return tempFile(t, "run.json", tachoWithStdin(t, matrix, append(args, "-", "--json")...).succeeds().stdout)
+	}
+	compare := func(args ...string) outcome {
+		return tacho(t, append([]string{"compare", "--threshold=1e9", "--memory-threshold=1e9"}, args...)...)
+	}
+	old, moved := results("3", "chol"), results("3.001", "chol")
+	compare(old, moved).fails(exitFailure, "another answer: logdet went from 1.66770682056")
+	compare(old, moved, "--logdet-threshold=0.01").succeeds()
+	compare(results("3", "chol", "--precision=single"), old, "--logdet-threshold=1e-9").succeeds()
+	compare(results("3", "ldl"), results("-3", "ldl")).fails(exitFailure, "the inertia went from {2 0 0} to {1 1 0}")
+}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -15,11 +16,15 @@ const (
 	errorNoise        = 100 * 0x1p-53
 	// errorGrowth allows for another order of the sums.
 	errorGrowth = 10
+	// singleLogDet widens the tolerance of a log-determinant that comes from a single-precision factor.
+	singleLogDet = 1000
 )
 
 // Tolerances say what counts as a regression. The three shares are of the old value.
 type Tolerances struct {
 	Time, Fill, Memory float64
+	// LogDet is the share of the old log-determinant, or of the rows if they are more, by which it may move.
+	LogDet float64
 	// SameBits demands the same solution.
 	SameBits bool
 	// Efficiency compares efficiencies in place of times.
@@ -130,6 +135,7 @@ func (v *Verdict) compare(before, after *Line, t Tolerances) {
 			v.change(Change{q.name, q.old, q.new, q.new > q.old*(1+q.share) && q.new > q.old+q.noise, q.format}, q.cause)
 		}
 	}
+	v.compareAnswers(before, after, t)
 	if t.SameBits && before.SolutionSHA256 != after.SolutionSHA256 {
 		v.regress("other bits: solution_sha256 went from %.12s to %.12s", cmp.Or(before.SolutionSHA256, "none"), cmp.Or(after.SolutionSHA256, "none"))
 	}
@@ -140,6 +146,22 @@ func (v *Verdict) compare(before, after *Line, t Tolerances) {
 		} else {
 			v.compareTimes(p, timings[i], t)
 		}
+	}
+}
+
+// compareAnswers catches what no backward error shows, such as a faithful solve with a misassembled matrix.
+func (v *Verdict) compareAnswers(before, after *Line, t Tolerances) {
+	if before.LogDet != nil && after.LogDet != nil {
+		tolerance := t.LogDet * max(math.Abs(*before.LogDet), float64(before.N))
+		if cmp.Or(before.Precision, "double") != "double" || cmp.Or(after.Precision, "double") != "double" {
+			tolerance *= singleLogDet
+		}
+		if math.Abs(*after.LogDet-*before.LogDet) > tolerance {
+			v.change(Change{"logdet", *before.LogDet, *after.LogDet, true, func(x float64) string { return fmt.Sprintf("%.12g", x) }}, "another answer")
+		}
+	}
+	if before.Inertia != nil && after.Inertia != nil && *before.Inertia != *after.Inertia {
+		v.regress("another answer: the inertia went from %v to %v", *before.Inertia, *after.Inertia)
 	}
 }
 
