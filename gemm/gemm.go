@@ -21,7 +21,7 @@ func (e *Engine[T]) GEMM(ctx context.Context, c crs.Dense[T], alpha T, a, b Oper
 	var s schedule[T]
 	for i := range rows.len() {
 		for j := range cols.len() {
-			last := int32(task.None)
+			last := task.None
 			for p := range max(1, inners.len()) {
 				rows, cols, inner, factor := rows.at(i), cols.at(j), inners.at(p), T(1)
 				if p == 0 {
