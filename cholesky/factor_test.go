@@ -73,7 +73,11 @@ func solveEveryShape[T crs.Scalar](t *testing.T, large bool) {
 }
 
 func TestEveryShapeIsSolvedInEveryTypeOnEveryKernelSet(t *testing.T) {
-	for _, name := range kernel.Names() {
+	names := kernel.Names()
+	if testing.Short() {
+		names = names[:1]
+	}
+	for _, name := range names {
 		t.Setenv("TACHO_KERNEL", name)
 		large := name != "go" && !testing.Short()
 		t.Run(name+"/float32", func(t *testing.T) { solveEveryShape[float32](t, large) })

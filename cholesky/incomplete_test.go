@@ -85,6 +85,9 @@ func errorIsA[E error](err error) bool {
 }
 
 func TestIterationsFallAsTheLevelRises(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a smaller grid converges too soon to tell the levels apart")
+	}
 	a, before := laplacian(t, "poisson3d:20"), math.MaxInt
 	for _, level := range []int{0, 1, 2, 3, 4, -1} {
 		_, c := iterateOn(t, incompleteOf(t, a, cholesky.WithFillLevel(level)), a, 1)
