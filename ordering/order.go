@@ -64,6 +64,7 @@ type candidate struct {
 
 // count completes an order that has one block.
 func (c *config) count(ctx context.Context, g *graph.Graph, method Method, order []int32) (*candidate, error) {
+	task.Step(ctx, "column counts")
 	e, err := symbolic.Eliminate(ctx, g, order, nil, c.threads)
 	return &candidate{e, method, oneBlock(int(g.TotalWeight()))}, err
 }
