@@ -112,7 +112,7 @@ func TestDissectionFindsTheDiagonalPlanesOfACube(t *testing.T) {
 // One vertex parts an antenna from the rest, which is no reason to leave the rest uncut.
 func TestAntennasDoNotEndADissection(t *testing.T) {
 	m := grid(24, 24, 24)
-	bare := order(t, m.pattern(t, upper), ordering.WithMethod(ordering.ND)).Flops()
+	bare := order(t, m.pattern(t, upper), dissection).Flops()
 	for antenna := range 8 {
 		for previous, end := 1700*antenna, m.n+200; m.n < end; m.n++ {
 			m.join(previous, m.n)
@@ -120,7 +120,7 @@ func TestAntennasDoNotEndADissection(t *testing.T) {
 		}
 	}
 	for seed := range uint64(4) {
-		o := order(t, m.pattern(t, upper), ordering.WithMethod(ordering.ND), ordering.WithSeed(seed))
+		o := order(t, m.pattern(t, upper), dissection, ordering.WithSeed(seed))
 		if o.Flops() > 1.3*bare {
 			t.Errorf("seed %d: %.3g flops, and %.3g without the antennas", seed, o.Flops(), bare)
 		}

@@ -61,14 +61,12 @@ func IsFlatLattice(g *graph.Graph) bool {
 	if arcs, full := float64(g.Arcs()), float64(latticeDegree*g.Len()); arcs > full || arcs < latticeFill*full {
 		return false
 	}
-	for lo, hi := int32(0), int32(1); lo < hi; {
-		end := hi
+	for lo, hi := int32(0), int32(1); lo < hi; lo, hi = hi, nextLevelEnd(g, lo, hi) {
 		for _, u := range g.Adj[g.Start[lo]:g.Start[hi]] {
-			if end = max(end, u+1); uint32(u-lo) < uint32(hi-lo) {
+			if uint32(u-lo) < uint32(hi-lo) {
 				return false
 			}
 		}
-		lo, hi = hi, end
 	}
 	return true
 }
