@@ -65,7 +65,8 @@ func (s *Solver[T]) Solve(ctx context.Context, x, b crs.Dense[T], sweeps Sweeps)
 	for lo := 0; lo < b.Cols && b.Rows > 0 && err == nil; lo += width {
 		run.x, run.b = panel.View[T]{Data: x.Data[lo:], Row: x.Stride}, panel.View[T]{Data: b.Data[lo:], Row: b.Stride}
 		run.prepare(min(width, b.Cols-lo))
-		err = s.plan.graph.Run(ctx, s.plan.threadsFor(run.columns, s.threads), run)
+		threads := min(s.threads, 1+s.plan.entries*(run.columns+3)/4/entriesPerThread)
+		err = s.plan.graph.Run(ctx, threads, run)
 	}
 	return !run.overflow.Load(), err
 }

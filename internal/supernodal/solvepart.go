@@ -176,7 +176,7 @@ func (s *PartSolver[T]) Solve(ctx context.Context, link *message.Link, x []T, co
 	if len(s.inbox) < s.inboxes*r.stride {
 		s.inbox = arena.Uninitialized[T](s.inboxes * r.stride)
 	}
-	threads := r.plan.threadsFor(columns, r.threads)
+	threads := min(r.threads, 1+r.plan.entries*(columns+3)/4/entriesPerThread)
 	return s.schedule.Run(ctx, link, &r.plan.graph, threads, partBody[T]{s, ctx})
 }
 

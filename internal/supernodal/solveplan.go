@@ -21,7 +21,6 @@ type solvePlan struct {
 	sharedRows, stackRows int
 	maxPivots             int
 	entries               int
-	sharable              int // the entries of one sweep that are off the critical path
 }
 
 type stepKind uint8
@@ -72,12 +71,6 @@ func (p *solvePlan) addUnits(l *Layout, addUnit func(l *Layout, step solveStep, 
 		done[u] = addUnit(l, solveStep{unit: int32(u), backward: true}, slices.Compact(before))
 	}
 	p.graph.Finish()
-	p.sharable = int(p.graph.Work()-p.graph.Span()) / 2
-}
-
-// threadsFor returns how many threads a solve of so many right-hand sides repays, up to a limit.
-func (p *solvePlan) threadsFor(columns, limit int) int {
-	return min(limit, 1+p.sharable*(columns+3)/4/entriesPerThread)
 }
 
 func (p *solvePlan) placeFronts(l *Layout) {
