@@ -1,109 +1,103 @@
-// Bench runs tacho beside MKL PARDISO and CHOLMOD, and prints their times, GFLOP/s and memory side by side.
+// Bench times tacho on real positive definite FILEs, by default three built-in problems. Its table is Markdown.
 //
-//	go run ./bench [flags] [FILE...]
-//
-// A FILE is any real positive definite matrix that tacho reads. With none, it takes three built-in problems.
-// It needs x86-64 Linux, gcc and micromamba, and installs the peers in the user's cache folder.
+//	go run ./bench -page docs/performance.md   # tacho's methods, written into that page
+//	go run ./bench [flags] [FILE...]           # beside MKL PARDISO and CHOLMOD; needs x86-64 Linux, gcc and micromamba
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 
-	"github.com/tacho-solver/tacho/internal/report"
+	"github.com/tacho-solver/tacho/internal/measure/report"
+	"github.com/tacho-solver/tacho/internal/sys/safefile"
 )
 
-var solvers = []string{"tacho", "pardiso", "cholmod"}
-
-type race struct {
-	tacho, peer, scratch          string
-	threads, rounds, repeat, nrhs int
-}
+var (
+	page    = flag.String("page", "", "time tacho's methods without the peers, and write the table into this `file`")
+	threads = flag.Int("threads", runtime.GOMAXPROCS(0), "threads of each solver")
+	rounds  = flag.Int("rounds", 3, "runs of each solver; they take turns, and the best counts")
+	repeat  = flag.Int("repeat", 2, "refactorizations and further solves in each run")
+	nrhs    = flag.Int("nrhs", 1, "right-hand sides")
+)
 
 func main() {
 	log.SetFlags(0)
-	log.SetPrefix("bench: ")
-	var r race
-	flag.IntVar(&r.threads, "threads", runtime.GOMAXPROCS(0), "threads of each solver")
-	flag.IntVar(&r.rounds, "rounds", 3, "runs of each solver; they take turns, and the best counts")
-	flag.IntVar(&r.repeat, "repeat", 2, "refactorizations and further solves in each run")
-	flag.IntVar(&r.nrhs, "nrhs", 1, "right-hand sides")
 	flag.Parse()
-	files := flag.Args()
+	files, solvers := flag.Args(), []string{"chol --refine 0", "pardiso", "cholmod"}
 	if len(files) == 0 {
 		files = []string{"gallery:poisson2d:700", "gallery:poisson3d:48", "gallery:elasticity3d:24"}
 	}
-	if min(r.threads, r.rounds, r.repeat, r.nrhs) < 1 {
-		log.Fatal("each flag takes 1 or more")
+	if *page != "" {
+		solvers = []string{"chol", "chol --threads 1", "chol --nrhs 32", "chol --precision mixed", "ldl"}
 	}
-	if err := r.run(files); err != nil {
-		log.Fatal(err)
+	if min(*threads, *rounds, *repeat, *nrhs) < 1 {
+		log.Fatal("bench: each flag takes 1 or more")
+	}
+	if err := run(files, solvers); err != nil {
+		log.Fatal("bench: ", err)
 	}
 }
 
-func (r *race) run(files []string) error {
-	cache, err := os.UserCacheDir()
+func run(files, solvers []string) error {
+	scratch, err := os.MkdirTemp("", "tacho-bench")
 	if err != nil {
 		return err
 	}
-	if r.tacho, r.peer, err = install(filepath.Join(cache, "tacho-bench")); err != nil {
+	defer os.RemoveAll(scratch)
+	tacho, peer, err := install(scratch, *page == "")
+	runs := make([][][]report.Result, len(files))
+	for m := 0; m < len(files) && err == nil; m++ {
+		log.Printf("bench: running %q", files[m])
+		runs[m], err = race(tacho, peer, solvers, files[m], filepath.Join(scratch, "matrix.mtx"))
+	}
+	if err != nil {
 		return err
 	}
-	if r.scratch, err = os.MkdirTemp("", "tacho-bench"); err != nil {
+	first := runs[0][0][0]
+	text := fmt.Sprintf("%s, %s kernels, %s on %s. Each figure is the best of %d processes, which take turns, with `--threads %d --repeat %d --nrhs %d` "+
+		"unless the row says otherwise.\n\n%s", first.CPU, first.Kernel, runtime.Version(), runtime.GOOS, *rounds, *threads, *repeat, *nrhs, table(files, solvers, runs, *page == ""))
+	if *page == "" {
+		_, err = fmt.Print(text)
 		return err
 	}
-	defer os.RemoveAll(r.scratch)
-	var comparisons []comparison
-	for _, file := range files {
-		log.Printf("running %q", file)
-		c, err := r.compare(file)
-		if err != nil {
-			return fmt.Errorf("%q: %w", file, err)
-		}
-		comparisons = append(comparisons, c)
+	old, err := os.ReadFile(*page)
+	if err == nil {
+		text, err = splice(string(old), text)
 	}
-	return printTable(os.Stdout, comparisons)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(context.Background(), *page, func(w io.Writer) error { _, err := io.WriteString(w, text); return err })
 }
 
-func (r *race) compare(file string) (comparison, error) {
-	c, plain := comparison{matrix: filepath.Base(file)}, filepath.Join(r.scratch, "matrix.mtx")
-	if _, err := output(exec.Command(r.tacho, "convert", "--symmetrize", "--", file, plain)); err != nil {
-		return c, err
-	}
-	runs := make([][]figures, len(solvers))
-	for turn := range r.rounds * len(solvers) {
+// race returns the runs of each solver on a plain copy of the file. Each round starts with another solver.
+func race(tacho, peer string, solvers []string, file, plain string) ([][]report.Result, error) {
+	_, err := output(exec.Command(tacho, "convert", "--symmetrize", "--", file, plain))
+	runs, t, r, k := make([][]report.Result, len(solvers)), strconv.Itoa(*threads), strconv.Itoa(*repeat), strconv.Itoa(*nrhs)
+	for turn := 0; turn < *rounds*len(solvers) && err == nil; turn++ {
 		s := (turn + turn/len(solvers)) % len(solvers)
-		text, err := output(r.command(solvers[s], plain))
-		if err != nil {
-			return c, err
+		words := strings.Fields(solvers[s])
+		command := exec.Command(tacho, append([]string{words[0], plain, "--json", "--threads", t, "--repeat", r, "--nrhs", k}, words[1:]...)...)
+		if *page == "" && s > 0 {
+			command = exec.Command(peer, solvers[s], plain, r, k)
+			command.Env = append(os.Environ(), "OMP_NUM_THREADS="+t, "OMP_THREAD_LIMIT="+t, "MKL_NUM_THREADS="+t)
 		}
+		var text []byte
 		var result report.Result
-		if err := json.Unmarshal(text, &result); err != nil {
-			return c, err
+		if text, err = output(command); err == nil {
+			err = json.Unmarshal(text, &result)
 		}
-		if runs[s] = append(runs[s], figuresOf(&result)); result.Flops != nil {
-			c.flops = float64(*result.Flops)
-		}
+		runs[s] = append(runs[s], result)
 	}
-	for _, own := range runs {
-		c.solvers = append(c.solvers, best(own...))
-	}
-	return c, nil
-}
-
-func (r *race) command(solver, file string) *exec.Cmd {
-	threads, repeat, nrhs := strconv.Itoa(r.threads), strconv.Itoa(r.repeat), strconv.Itoa(r.nrhs)
-	if solver == "tacho" {
-		return exec.Command(r.tacho, "chol", file, "--json", "--refine", "0", "--threads", threads, "--repeat", repeat, "--nrhs", nrhs)
-	}
-	command := exec.Command(r.peer, solver, file, repeat, nrhs)
-	command.Env = append(os.Environ(), "OMP_NUM_THREADS="+threads, "OMP_THREAD_LIMIT="+threads, "MKL_NUM_THREADS="+threads)
-	return command
+	return runs, err
 }

@@ -1,4 +1,5 @@
-// Package cholesky factors sparse Hermitian matrices, and solves with the factors.
+// Package cholesky factors sparse Hermitian matrices, and solves with the factors. The root package, tacho, does
+// the same through one handle, and is where new capabilities go.
 //
 // [Factorize] computes P A P' = U'U for a positive definite A, where ' is the conjugate transpose. It orders and
 // analyzes the pattern first; [Analyze] does those steps alone, and its result serves any number of factors.

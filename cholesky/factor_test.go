@@ -11,7 +11,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 	"github.com/tacho-solver/tacho/ordering"
 )

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/engine"
 )
 
 // A Solver solves A X = B. Every factor of this package and of its back ends is one.
@@ -18,7 +19,7 @@ type Solver[T crs.Scalar] interface {
 // SolveTo sets dst = inv(A) b for gonum matrices. An empty dst is resized, and a [*mat.Dense] passes without a copy.
 func SolveTo(f Solver[float64], dst *mat.Dense, b mat.Matrix) error {
 	if dst == nil || b == nil {
-		return nilMatrixError()
+		return engine.NilMatrixError()
 	}
 	rows, cols := b.Dims()
 	if rows == 0 || cols == 0 {
@@ -37,7 +38,7 @@ func SolveTo(f Solver[float64], dst *mat.Dense, b mat.Matrix) error {
 // SolveVecTo is [SolveTo] for vectors.
 func SolveVecTo(f Solver[float64], dst *mat.VecDense, b mat.Vector) error {
 	if dst == nil || b == nil {
-		return nilMatrixError()
+		return engine.NilMatrixError()
 	}
 	if b.Len() == 0 {
 		return &crs.ShapeError{Reason: "the right-hand side is empty"}

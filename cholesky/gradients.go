@@ -1,23 +1,18 @@
 package cholesky
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/incomplete"
-	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/method/incomplete"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
-
-// WithTolerance ends conjugate gradients at this relative residual. The default is 1e-10, or 1e-4 in single precision.
-func WithTolerance(tolerance float64) Option {
-	return func(c *config) { c.incomplete.tolerance = &tolerance }
-}
-
-// WithMaxIterations limits conjugate gradients. The default is 10000.
-func WithMaxIterations(n int) Option { return func(c *config) { c.incomplete.maxIterations = &n } }
 
 // A Convergence tells how conjugate gradients went. Residuals are |b - Ax| / |b|, in the 2-norm.
 type Convergence struct {
@@ -54,26 +49,33 @@ var ErrIndefinite = errors.New("the matrix is not positive definite: conjugate g
 // ConjugateGradients solves A x = b with f as the preconditioner. It starts from the x given, so pass zeros for want
 // of a guess. The matrix has the factor's pattern, and may have other values than those factored.
 //
-// It succeeds when the true residual, and with it the backward error, is within [WithTolerance]. After a
+// It succeeds when the true residual is within [WithTolerance] of b, as they are or once equilibrated, and each row's
+// is within it of that row's own scale. After a
 // [*NotConvergedError], [ErrIndefinite] or the end of ctx, x and the result are those of the last iteration.
 func (f *IncompleteFactor[T]) ConjugateGradients(ctx context.Context, a *crs.Matrix[T], x, b []T, opts ...Option) (Convergence, error) {
-	tolerance, maxIterations, err := stoppingRule[T](configure(opts).incomplete)
-	if err != nil {
+	c, tolerance := configure(opts), engine.Tolerance[T]()
+	if c.tolerance != nil {
+		tolerance = *c.tolerance
+	}
+	switch {
+	case !(tolerance > 0) || !scalar.IsFinite(tolerance):
+		return Convergence{}, fmt.Errorf("the tolerance is %g; expected a positive number", tolerance)
+	case c.maxIterations < 0:
+		return Convergence{}, fmt.Errorf("the iteration limit is %d; expected 0 or more", c.maxIterations)
+	}
+	return engine.Use(&f.cycle, "", func(e *incomplete.Engine[T]) (Convergence, error) {
+		return f.iterate(ctx, e.U, refine.Hermitian(a, e.U.Triangle()), x, b, tolerance, c.maxIterations)
+	})
+}
+
+func (f *IncompleteFactor[T]) iterate(ctx context.Context, u *incomplete.Factor[T], system refine.System[T], x, b []T, tolerance float64, maxIterations int) (Convergence, error) {
+	if err := f.analysis.Check(system.Matrix.Pattern()); err != nil {
 		return Convergence{}, err
 	}
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	if !f.factored {
-		return Convergence{}, ErrNotFactored
-	}
-	system, err := f.systemOf(a)
-	if err == nil {
-		err = checkGuess(f.analysis.Len(), x, b)
-	}
-	if err != nil {
+	if err := cmp.Or(system.Check(f.cycle.Threads), checkGuess(f.analysis.Len(), x, b)); err != nil {
 		return Convergence{}, err
 	}
-	result, err := f.factor.Iterate(ctx, a.Values(), x, b, tolerance, maxIterations)
+	result, err := u.Iterate(ctx, refine.Checker[T]{System: system, Threads: f.cycle.Threads, Rowwise: true}, x, b, tolerance, maxIterations)
 	c := Convergence{Iterations: len(result.History) - 1, Residual: result.Residual, History: result.History}
 	switch {
 	case err != nil || result.Outcome == incomplete.Converged:
@@ -81,39 +83,16 @@ func (f *IncompleteFactor[T]) ConjugateGradients(ctx context.Context, a *crs.Mat
 	case result.Outcome == incomplete.Indefinite:
 		return c, ErrIndefinite
 	case result.Outcome == incomplete.Overflowed:
-		if err := system.CheckFinite(); err != nil {
-			return c, err
-		}
-		return c, ErrOverflow
+		return c, cmp.Or(system.CheckFinite(), ErrOverflow)
 	}
 	return c, &NotConvergedError{c.Iterations, c.Residual, tolerance, result.Outcome == incomplete.Stalled}
 }
 
-func stoppingRule[T crs.Scalar](c incompleteConfig) (tolerance float64, maxIterations int, err error) {
-	tolerance, maxIterations = 1e-10, incomplete.DefaultMaxIterations
-	if scalar.IsSingle[T]() {
-		tolerance = 1e-4
-	}
-	if c.tolerance != nil {
-		tolerance = *c.tolerance
-	}
-	if c.maxIterations != nil {
-		maxIterations = *c.maxIterations
-	}
-	switch {
-	case !(tolerance > 0) || !scalar.IsFinite(tolerance):
-		err = fmt.Errorf("the tolerance is %g; expected a positive number", tolerance)
-	case maxIterations < 0:
-		err = fmt.Errorf("the iteration limit is %d; expected 0 or more", maxIterations)
-	}
-	return tolerance, maxIterations, err
-}
-
 func checkGuess[T crs.Scalar](n int, x, b []T) error {
-	if err := refine.CheckShapes(n, refine.Vector(x), refine.Vector(b)); err != nil {
+	if err := vectors.CheckShapes(n, n, vectors.Vector(x), vectors.Vector(b)); err != nil {
 		return err
 	}
-	if err := refine.CheckFinite(refine.Vector(b)); err != nil {
+	if err := vectors.CheckFinite(vectors.Vector(b)); err != nil {
 		return err
 	}
 	for i, value := range x {

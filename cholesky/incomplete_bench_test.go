@@ -12,7 +12,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/gallery"
+	"github.com/tacho-solver/tacho/internal/measure/gallery"
 	"github.com/tacho-solver/tacho/matrixmarket"
 	"github.com/tacho-solver/tacho/ordering"
 )

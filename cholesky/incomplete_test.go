@@ -14,9 +14,9 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/gallery"
-	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/measure/gallery"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 	"github.com/tacho-solver/tacho/ordering"
 )
@@ -55,7 +55,7 @@ func iterateOn[T crs.Scalar](t *testing.T, f *cholesky.IncompleteFactor[T], a *c
 		tolerance = 1e-4
 	}
 	c, err := f.ConjugateGradients(t.Context(), a, x, b)
-	if e := testmatrix.BackwardError(a, refine.Vector(x), refine.Vector(b)) * scalar.Roundoff[T](); err != nil || !(max(e, c.Residual) <= tolerance) {
+	if e := testmatrix.BackwardError(a, vectors.Vector(x), vectors.Vector(b)) * scalar.Roundoff[T](); err != nil || !(max(e, c.Residual) <= tolerance) {
 		t.Errorf("%v: the residual is %g, and the backward error %g", err, c.Residual, e)
 	}
 	if len(c.History) != c.Iterations+1 || c.History[c.Iterations] != c.Residual {
@@ -132,7 +132,7 @@ func testIncompleteType[T crs.Scalar](t *testing.T) {
 		a := testmatrix.Definite[T](rng, n, edges)
 		iterateOn(t, incompleteOf(t, a, cholesky.WithTriangle(crs.Lower)), a, 1)
 		b := testmatrix.Dense[T](rng, n, 11)
-		x := refine.Clone(b)
+		x := vectors.Clone(b)
 		if err := incompleteOf(t, a, cholesky.WithFillLevel(-1)).SolveMany(t.Context(), x, x); err != nil || !(testmatrix.BackwardError(a, x, b) < 20) {
 			t.Errorf("%T: the complete level does not solve: %v", x.Data, err)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/gallery"
+	"github.com/tacho-solver/tacho/internal/measure/gallery"
 )
 
 // BenchmarkLDLOverCholesky alternates the two refactorizations of one definite matrix, and sets their best times in ratio.

@@ -6,7 +6,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/refine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
 )
 
 // PreconSolve returns any factor's solve as the preconditioner of gonum's iterative solvers.
@@ -22,11 +23,11 @@ type Operator struct{ system refine.System[float64] }
 // is symmetric.
 func NewOperator(a *crs.Matrix[float64], opts ...Option) (*Operator, error) {
 	c := configure(opts)
-	if err := c.checkShape(a.Pattern()); err != nil {
+	if err := c.CheckShape(a.Pattern()); err != nil {
 		return nil, err
 	}
-	o := &Operator{refine.System[float64]{Matrix: a, Triangle: c.triangle}}
-	if err := o.system.Check(c.threads); err != nil {
+	o := &Operator{refine.Hermitian(a, c.Triangle)}
+	if err := o.system.Check(c.Threads); err != nil {
 		return nil, err
 	}
 	return o, nil
@@ -45,7 +46,7 @@ func (o *Operator) MulVecTo(dst *mat.VecDense, _ bool, x mat.Vector) {
 		dst.ReuseAsVec(n)
 	}
 	dense, isDense := x.(*mat.VecDense)
-	if !isDense || refine.Overlap(fromVector(dst.RawVector()), fromVector(dense.RawVector())) {
+	if !isDense || vectors.Overlap(fromVector(dst.RawVector()), fromVector(dense.RawVector())) {
 		dense = mat.NewVecDense(n, mat.Col(nil, 0, x))
 	}
 	dst.Zero()

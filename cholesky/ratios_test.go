@@ -6,7 +6,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/gallery"
+	"github.com/tacho-solver/tacho/internal/measure/gallery"
 )
 
 func refactorization[T crs.Scalar](b *testing.B, a *crs.Matrix[float64], analysis *cholesky.Analysis) func() error {

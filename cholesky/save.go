@@ -2,17 +2,15 @@ package cholesky
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"os"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/factorfile"
-	"github.com/tacho-solver/tacho/internal/indefinite"
-	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/safefile"
-	"github.com/tacho-solver/tacho/internal/supernodal"
+	"github.com/tacho-solver/tacho/internal/sys/safefile"
 )
 
-// A Saver is a factor that [Load] can restore: a [Factor], [Mixed], [LDL] or [MixedLDL].
+// A Saver is a factor that [Load] can restore: a [Factor], [Mixed], [LDL] or [MixedLDL], or the root package's.
 type Saver interface {
 	Save(ctx context.Context, w io.Writer) error
 }
@@ -22,53 +20,38 @@ func SaveFile(ctx context.Context, path string, f Saver) error {
 	return safefile.Write(ctx, path, func(w io.Writer) error { return f.Save(ctx, w) })
 }
 
-// Save writes the factor and its matrix, whose values must still be those that were factored.
-// [Load] reads them on any machine, in this release and every later one.
-func (f *Factor[T]) Save(ctx context.Context, w io.Writer) error {
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	if f.system.Matrix == nil {
-		return ErrNotFactored
+// A Saved is a factor of any kind that was read from a file, with its matrix. It solves as the factor that was saved
+// did, and to the same bits on the same build and kind of CPU. Its methods are safe for concurrent use.
+type Saved[T crs.Scalar] struct{ signed[T] }
+
+// LoadFile is [Load] for a path.
+func LoadFile[T crs.Scalar](ctx context.Context, path string, opts ...Option) (*Saved[T], error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
 	}
-	return writeContent(ctx, w, f.system, f.content())
-}
-
-// Save is [Factor.Save].
-func (f *LDL[T]) Save(ctx context.Context, w io.Writer) error {
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	if f.system.Matrix == nil {
-		return ErrNotFactored
+	defer file.Close()
+	s, err := Load[T](ctx, file, opts...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return writeContent(ctx, w, f.system, f.content())
+	return s, nil
 }
 
-// Save is [Factor.Save] for the factor in use, with the matrix in double precision.
-func (m *mixedSolver[T, F]) Save(ctx context.Context, w io.Writer) error {
-	return m.solver.Hold(func(facts F, system refine.System[T]) error {
-		switch f := any(facts).(type) {
-		case saveable[float32]:
-			return writeContent(ctx, w, system, f.content())
-		case saveable[complex64]:
-			return writeContent(ctx, w, system, f.content())
-		}
-		return writeContent(ctx, w, system, any(facts).(saveable[T]).content())
-	})
+// Load reads the factor that takes the rest of r. T is the type of its matrix. An [io.ReaderAt] that can seek, such as
+// a file, is read in parallel and in place; anything else is first copied to memory.
+//
+// It gives a [*FormatError], a [*TypeError], or a [*crs.LimitError] under [WithMaxMemory].
+func Load[T crs.Scalar](ctx context.Context, r io.Reader, opts ...Option) (*Saved[T], error) {
+	s := new(Saved[T])
+	return started(s, s.cycle.Load(ctx, r, &configure(opts).Config))
 }
 
-// A content is what a file holds of a factor, beside the matrix.
-type content[S crs.Scalar] struct {
-	solver   *supernodal.Solver[S]
-	analysis *Analysis
-	outcome  indefinite.Outcome
+// Matrix returns the matrix, which must not be changed, and the triangle that stands for it, or zero if it is whole.
+func (s *Saved[T]) Matrix() (*crs.Matrix[T], crs.Triangle) {
+	a := s.cycle.System()
+	return a.Matrix, a.Triangle
 }
 
-type saveable[S crs.Scalar] interface{ content() content[S] }
-
-func (f *Factor[T]) content() content[T] { return content[T]{solver: f.solver, analysis: f.analysis} }
-func (f *LDL[T]) content() content[T]    { return content[T]{f.solver, f.analysis, f.outcome} }
-
-func writeContent[T, S crs.Scalar](ctx context.Context, w io.Writer, system refine.System[T], c content[S]) error {
-	return factorfile.Write(ctx, w, system, c.solver, factorfile.Counts{NNZ: uint64(c.analysis.NNZ()), Flops: c.analysis.Flops(),
-		Delays: uint64(c.outcome.Delays), Replaced: uint64(c.outcome.Replaced)})
-}
+// Fallback returns the reason for which a factor in mixed precision has been replaced since it was loaded, or "".
+func (s *Saved[T]) Fallback() string { return s.cycle.Fallback() }

@@ -19,7 +19,8 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 )
 
@@ -197,7 +198,7 @@ func rewritten(file []byte, part [2]int, at int, word uint32) []byte {
 func TestWrongContentUnderRightChecksumsIsRefusedOrHarmless(t *testing.T) {
 	file := smallFile(t)
 	parts := sealedParts(file)
-	_, err := cholesky.Load[float32](t.Context(), bytes.NewReader(rewritten(file, parts[0], 8, 2)))
+	_, err := cholesky.Load[float32](t.Context(), bytes.NewReader(rewritten(file, parts[0], 8, factorfile.Version+1)))
 	if e := as[*cholesky.FormatError](t, err); !e.NewerVersion || !strings.Contains(e.Reason, "newer version") {
 		t.Error(e)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 	"github.com/tacho-solver/tacho/ordering"
 )

@@ -183,41 +183,18 @@ func TestBadShapesAreTypedErrors(t *testing.T) {
 	}
 }
 
-// twoByTwo stores the values that are not zero.
-func twoByTwo[T crs.Scalar](values ...T) *crs.Matrix[T] {
-	var is, js []int
-	var vs []T
-	for k, v := range values {
-		if v != 0 {
-			is, js, vs = append(is, k/2), append(js, k%2), append(vs, v)
-		}
-	}
-	return must(crs.FromTriplets(2, 2, is, js, vs))
-}
-
 func TestChecksNameTheEntry(t *testing.T) {
 	for want, err := range map[string]error{
-		"entry (1, 2) is 1 but entry (2, 1) is 2": twoByTwo(4.0, 1, 2, 4).CheckHermitian(1),
-		"only the lower triangle is stored":       twoByTwo(4.0, 0, 2, 4).CheckHermitian(1),
-		"only the upper triangle is stored":       twoByTwo[float32](4, 2, 0, 4).CheckHermitian(1),
-		"it is complex symmetric":                 twoByTwo(4, 1i, 1i, 4).CheckHermitian(1),
-		"(2, 2) is 4+1i, which is not real":       twoByTwo(4, 1i, -1i, 4+1i).CheckHermitian(1),
-		"entry (2, 1) is not finite: it is NaN":   twoByTwo(4, 1, math.NaN(), 4).CheckFinite(),
-		"entry (1, 2) is not finite":              twoByTwo(4, complex(1, math.Inf(1)), 1, 4).CheckFinite(),
+		"entry (1, 2) is 1 but entry (2, 1) is 2": squareOf(4.0, 1, 2, 4).CheckHermitian(1),
+		"only the lower triangle is stored":       squareOf(4.0, 0, 2, 4).CheckHermitian(1),
+		"only the upper triangle is stored":       squareOf[float32](4, 2, 0, 4).CheckHermitian(1),
+		"it is complex symmetric":                 squareOf(4, 1i, 1i, 4).CheckHermitian(1),
+		"(2, 2) is 4+1i, which is not real":       squareOf(4, 1i, -1i, 4+1i).CheckHermitian(1),
+		"entry (2, 1) is not finite: it is NaN":   squareOf(4, 1, math.NaN(), 4).CheckFinite(),
+		"entry (1, 2) is not finite":              squareOf(4, complex(1, math.Inf(1)), 1, 4).CheckFinite(),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
-func TestSymmetryToleranceIsRelativeAtAnyScale(t *testing.T) {
-	for _, s := range []float64{1e-250, 1, 1e250} {
-		if err := errors.Join(twoByTwo(4*s, s, s*(1+1e-14), 4*s).CheckHermitian(1), twoByTwo(4*s, 0, 1e-15*s, 4*s).CheckHermitian(1)); err != nil {
-			t.Error(err)
-		}
-		if twoByTwo(4*s, s, s*(1+1e-9), 4*s).CheckHermitian(1) == nil {
-			t.Errorf("a gap of 1e-9 passed at scale %g", s)
 		}
 	}
 }

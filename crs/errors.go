@@ -38,7 +38,7 @@ type NotSymmetricError struct {
 	Value, Mirror complex128
 	// OnlyTriangle is the side that holds all the nonzeros off the diagonal, or zero if both hold some.
 	OnlyTriangle Triangle
-	// Complex is set for a matrix of a complex type, and ComplexSymmetric if that equals its plain transpose.
+	// Complex is set if a complex matrix was to be Hermitian, and ComplexSymmetric if that equals its plain transpose.
 	Complex, ComplexSymmetric bool
 }
 

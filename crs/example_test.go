@@ -24,3 +24,21 @@ func Example() {
 	fmt.Println(a.NNZ(), y)
 	// Output: 4 [3 1]
 }
+
+func ExampleMatrix_SetAssembled() {
+	// Two springs join three nodes.
+	springs, err := crs.NewElementAssembly(3, [][]int{{0, 1}, {1, 2}}, 0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var k crs.Matrix[float64]
+	for _, s := range []float64{1, 10} { // the second pass reuses the storage of k
+		if err := k.SetAssembled(springs, []float64{1, -1, -1, 1, s, -s, -s, s}, 0); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(k.Values())
+	}
+	// Output:
+	// [1 -1 -1 2 -1 -1 1]
+	// [1 -1 -1 11 -10 -10 10]
+}

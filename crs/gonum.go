@@ -49,6 +49,7 @@ func ToSparse(a *Matrix[float64]) *sparse.CSR {
 
 // FromGonum returns a copy of a gonum or james-bowman/sparse matrix. Of a sparse one it takes the entries that
 // DoNonZero visits, in any order, and sums the duplicates. Of any other it takes those that are not zero.
+// A sparse, banded or diagonal matrix, or the transpose of one, takes time linear in its rows and stored entries.
 func FromGonum(m mat.Matrix) (a *Matrix[float64], err error) {
 	// The sparse package does not validate its arrays, and panics when it walks bad ones.
 	defer func() {
@@ -58,26 +59,36 @@ func FromGonum(m mat.Matrix) (a *Matrix[float64], err error) {
 	}()
 	var rowOf, colOf []int
 	var values []float64
-	add := func(i, j int, v float64) {
+	visitEntries(m, func(i, j int, v float64) {
 		rowOf, colOf, values = append(rowOf, i), append(colOf, j), append(values, v)
-	}
+	})
 	rows, cols := m.Dims()
-	if t, ok := m.(mat.Transpose); ok {
-		if a, err = FromGonum(t.Matrix); err != nil {
-			return nil, err
-		}
-		return a.Transpose(), nil
+	return FromTriplets(rows, cols, rowOf, colOf, values)
+}
+
+// visitEntries walks m by the cheapest way that its type offers.
+func visitEntries(m mat.Matrix, visit func(i, j int, v float64)) {
+	switch m := m.(type) {
+	case mat.Untransposer:
+		visitEntries(m.Untranspose(), func(i, j int, v float64) { visit(j, i, v) })
+	case mat.NonZeroDoer:
+		m.DoNonZero(visit)
+	case mat.Banded:
+		below, above := m.Bandwidth()
+		visitBand(m, below, above, visit)
+	default:
+		rows, cols := m.Dims()
+		visitBand(m, rows, cols, visit)
 	}
-	if doer, ok := m.(mat.NonZeroDoer); ok {
-		doer.DoNonZero(add)
-		return FromTriplets(rows, cols, rowOf, colOf, values)
-	}
+}
+
+func visitBand(m mat.Matrix, below, above int, visit func(i, j int, v float64)) {
+	rows, cols := m.Dims()
 	for i := range rows {
-		for j := range cols {
+		for j := max(0, i-below); j < cols && j-i <= above; j++ {
 			if v := m.At(i, j); v != 0 {
-				add(i, j, v)
+				visit(i, j, v)
 			}
 		}
 	}
-	return FromTriplets(rows, cols, rowOf, colOf, values)
 }

@@ -8,9 +8,15 @@ type Scalar interface {
 }
 
 // A Matrix is a [Pattern] with a value for each of its positions. A stored value may be zero.
+//
+// The Set methods store their result in the receiver, as gonum's do. The zero Matrix takes the result's pattern, and is
+// good for nothing else until then. Any other must have that pattern already, and keeps its storage. A call that
+// repeats the last one with new values finds no pattern again, and on one thread allocates nothing. The receiver may be an
+// operand, and an error leaves it as it was. Zero threads means GOMAXPROCS; no result depends on the number.
 type Matrix[T Scalar] struct {
 	pattern *Pattern
 	values  []T
+	plan    *plan[T] // of the last Set method that needed one
 }
 
 // New returns the matrix of the compressed arrays that [NewPattern] describes, with one value for each column index.
@@ -31,7 +37,7 @@ func FromPattern[T Scalar](p *Pattern, values []T) (*Matrix[T], error) {
 	if len(values) != p.NNZ() {
 		return nil, shapeErrorf("%d values were given for %d entries", len(values), p.NNZ())
 	}
-	return &Matrix[T]{p, values}, nil
+	return &Matrix[T]{pattern: p, values: values}, nil
 }
 
 // WithValues returns a matrix that shares the pattern of a, and keeps the given values.
@@ -65,23 +71,13 @@ func (a *Matrix[T]) At(i, j int) T {
 	return 0
 }
 
-// MulVec sets dst = A x. The two may overlap.
+// MulVec sets dst = A x. The two may overlap. [Matrix.Apply] takes transposes and threads too.
 func (a *Matrix[T]) MulVec(dst, x []T) error {
 	p := a.pattern
 	if len(dst) != p.rows || len(x) != p.cols {
 		return shapeErrorf("a %d x %d matrix cannot map a vector of length %d to one of length %d", p.rows, p.cols, len(x), len(dst))
 	}
-	if overlap(dst, x) {
-		x = append([]T(nil), x...)
-	}
-	for i := range dst {
-		values := a.values[p.rowStart[i]:p.rowStart[i+1]]
-		var sum T
-		for k, j := range p.row(i) {
-			sum += values[k] * x[j]
-		}
-		dst[i] = sum
-	}
+	dotRows(dst, p.rowStart, p.columns, a.values, apart(dst, x))
 	return nil
 }
 

@@ -1,9 +1,10 @@
 package crs
 
 import (
-	"github.com/tacho-solver/tacho/internal/rowsort"
-	"github.com/tacho-solver/tacho/internal/scalar"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/rowsort"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // Symmetrize returns the pattern of A + A'. Zero threads means GOMAXPROCS.
@@ -33,56 +34,47 @@ func (a *Matrix[T]) Symmetrize(threads int) (*Matrix[T], error) {
 			}
 		}
 	})
-	return &Matrix[T]{p, values}, nil
+	return &Matrix[T]{pattern: p, values: values}, nil
 }
 
 // Transpose returns the pattern of A'.
-func (p *Pattern) Transpose() *Pattern { return p.transpose(1) }
+func (p *Pattern) Transpose() *Pattern { return p.transpose(1, nil) }
 
 // transpose gives each thread a range of columns, so that no counter is shared and every row comes out sorted.
-func (p *Pattern) transpose(threads int) *Pattern {
-	const maxRanges = 16 // each range looks at every row
-	ranges := min(task.Threads(threads), maxRanges, 1+p.cols/rowsort.RowsPerTask)
-	width := max(1, (p.cols+ranges-1)/ranges)
-	rowStart, columns := make([]int, p.cols+1), make([]int, p.NNZ())
-	task.Chunks(ranges, p.cols, width, func(_, lo, hi int) {
+// Unless source is nil, it receives the entry of p for each entry of the result.
+func (p *Pattern) transpose(threads int, source []int) *Pattern {
+	threads = threadsFor(threads, p.NNZ())
+	rowStart, columns := make([]int, p.cols+1), memory.Raw[int](p.NNZ())
+	spreadColumns(threads, p.cols, jobFunc(func(_, lo, hi int) {
+		counts := rowStart[1:]
 		for i := range p.rows {
-			for _, j := range within(p.row(i), lo, hi) {
-				rowStart[j+1]++
+			first, end := p.between(i, lo, hi)
+			for _, j := range p.columns[first:end] {
+				counts[j]++
 			}
 		}
-	})
+	}))
 	next := rowsort.Cursors(rowStart)
-	task.Chunks(ranges, p.cols, width, func(_, lo, hi int) {
+	spreadColumns(threads, p.cols, jobFunc(func(_, lo, hi int) {
 		for i := range p.rows {
-			for _, j := range within(p.row(i), lo, hi) {
-				columns[next[j]] = i
-				next[j]++
+			first, end := p.between(i, lo, hi)
+			for k, j := range p.columns[first:end] {
+				at := next[j]
+				columns[at], next[j] = i, at+1
+				if source != nil {
+					source[at] = first + k
+				}
 			}
 		}
-	})
+	}))
 	return &Pattern{p.cols, p.rows, rowStart, columns}
-}
-
-// within returns the part of a sorted row that lies in [lo, hi).
-func within(row []int, lo, hi int) []int {
-	if len(row) == 0 || row[0] >= hi || row[len(row)-1] < lo {
-		return nil
-	}
-	for row[0] < lo {
-		row = row[1:]
-	}
-	for len(row) > 0 && row[len(row)-1] >= hi {
-		row = row[:len(row)-1]
-	}
-	return row
 }
 
 func (p *Pattern) unionWithTranspose(threads int, diagonal bool) (*Pattern, error) {
 	if p.rows != p.cols {
 		return nil, &NotSquareError{Rows: p.rows, Cols: p.cols}
 	}
-	t := p.transpose(threads)
+	t := p.transpose(threads, nil)
 	union := func(dst []int, i int) []int {
 		if diagonal {
 			return appendUnion(dst, p.row(i), t.row(i), -1)

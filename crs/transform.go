@@ -1,8 +1,10 @@
 package crs
 
 import (
-	"github.com/tacho-solver/tacho/internal/rowsort"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"slices"
+
+	"github.com/tacho-solver/tacho/internal/sys/rowsort"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // Triangle returns a copy of the entries that [Pattern.Triangle] keeps.
@@ -13,7 +15,7 @@ func (a *Matrix[T]) Triangle(t Triangle, offset int) *Matrix[T] {
 		lo, hi := a.pattern.span(i, t, offset)
 		copy(values[p.rowStart[i]:], a.values[lo:hi])
 	}
-	return &Matrix[T]{p, values}
+	return &Matrix[T]{pattern: p, values: values}
 }
 
 // Transpose returns the transpose of a, without conjugation.
@@ -32,7 +34,7 @@ func (a *Matrix[T]) Transpose() *Matrix[T] {
 			next[j]++
 		}
 	}
-	return &Matrix[T]{&Pattern{p.cols, p.rows, rowStart, columns}, values}
+	return &Matrix[T]{pattern: &Pattern{p.cols, p.rows, rowStart, columns}, values: values}
 }
 
 // ConjTranspose returns the conjugate transpose of a.
@@ -54,7 +56,7 @@ func (a *Matrix[T]) Hermitian(t Triangle) (*Matrix[T], error) {
 	}
 	span := func(i int) (lo, hi int) { return p.span(i, t, 0) }
 	rowStart, columns, values := rowsort.Mirror(p.rows, span, p.columns, a.values, rowsort.Conjugated)
-	return &Matrix[T]{&Pattern{p.rows, p.cols, rowStart, columns}, values}, nil
+	return &Matrix[T]{pattern: &Pattern{p.rows, p.cols, rowStart, columns}, values: values}, nil
 }
 
 // Permute returns P A P', whose entry (k, l) is entry (perm[k], perm[l]) of a.
@@ -63,7 +65,7 @@ func (a *Matrix[T]) Permute(perm []int) (*Matrix[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Matrix[T]{p, values}, nil
+	return &Matrix[T]{pattern: p, values: values}, nil
 }
 
 // Permute returns the pattern that [Matrix.Permute] gives.
@@ -96,10 +98,7 @@ func invert(perm []int, n int) ([]int, error) {
 	if len(perm) != n {
 		return nil, shapeErrorf("the permutation has %d entries, and the matrix has %d rows", len(perm), n)
 	}
-	inverse := make([]int, n)
-	for i := range inverse {
-		inverse[i] = -1
-	}
+	inverse := slices.Repeat([]int{-1}, n)
 	for k, i := range perm {
 		if i < 0 || i >= n {
 			return nil, shapeErrorf("entry %d of the permutation is row %d, outside 1 to %d", k+1, i+1, n)
@@ -126,7 +125,7 @@ func Convert[U, T Scalar](a *Matrix[T]) *Matrix[U] {
 			values[k] = scalar.From[U](scalar.Complex(v))
 		}
 	}
-	return &Matrix[U]{a.pattern, values}
+	return &Matrix[U]{pattern: a.pattern, values: values}
 }
 
 func convertParts[U, T scalar.Real](dst []U, src []T) {

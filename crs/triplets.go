@@ -3,8 +3,8 @@ package crs
 import (
 	"fmt"
 
-	"github.com/tacho-solver/tacho/internal/memlimit"
-	"github.com/tacho-solver/tacho/internal/rowsort"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/rowsort"
 )
 
 // FromTriplets returns the matrix with the value v[k] at (i[k], j[k]). The entries may come in any order;
@@ -16,7 +16,7 @@ func FromTriplets[T Scalar](rows, cols int, i, j []int, v []T) (*Matrix[T], erro
 	if len(i) != len(v) || len(j) != len(v) {
 		return nil, shapeErrorf("%d rows and %d columns were given for %d values", len(i), len(j), len(v))
 	}
-	if needed, available, ok := memlimit.Fits(8 * float64(rows)); !ok {
+	if needed, available, ok := memory.Fits(8 * float64(rows)); !ok {
 		return nil, &LimitError{What: fmt.Sprintf("a matrix of %d rows", rows), Needed: needed, Available: available}
 	}
 	rowStart := make([]int, rows+1)
@@ -34,5 +34,5 @@ func FromTriplets[T Scalar](rows, cols int, i, j []int, v []T) (*Matrix[T], erro
 	}
 	rowsort.Sort(1, rowStart, columns, values)
 	columns, values = rowsort.SumDuplicates(rowStart, columns, values)
-	return &Matrix[T]{&Pattern{rows, cols, rowStart, columns}, values}, nil
+	return &Matrix[T]{pattern: &Pattern{rows, cols, rowStart, columns}, values: values}, nil
 }

@@ -10,11 +10,15 @@ import (
 )
 
 // NewBLAS returns gonum's BLAS with Dgemm, Dsyrk and Dtrsm replaced, for users to pass to blas64.Use.
-// As BLAS has no errors, a call that an [Engine] would refuse goes to gonum's routine, which panics on a wrong shape.
+// A call goes to gonum's routine where that is faster: if it is small or thin, or A is mostly zeros. As BLAS has no
+// errors, so does a call that an [Engine] would refuse, and gonum panics on a wrong shape.
 func NewBLAS(opts ...Option) (blas.Float64, error) {
 	engine, err := New[float64](opts...)
 	if err != nil {
 		return nil, err
+	}
+	if engine.kernels.Name == "go" { // the portable kernels lose to gonum's assembly
+		return gonum.Implementation{}, nil
 	}
 	return implementation{engine: engine}, nil
 }
@@ -50,13 +54,15 @@ func storedTriangle(ul blas.Uplo) crs.Triangle {
 }
 
 func (impl implementation) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
-	if impl.engine.GEMM(context.Background(), dense(m, n, c, ldc), alpha, operand(tA, m, k, a, lda), operand(tB, k, n, b, ldb), beta) != nil {
+	if !gemmPays(tA, tB, m, n, k) || mostlyZero(blas.All, tA, m, k, a, lda) ||
+		impl.engine.GEMM(context.Background(), dense(m, n, c, ldc), alpha, operand(tA, m, k, a, lda), operand(tB, k, n, b, ldb), beta) != nil {
 		impl.Implementation.Dgemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 }
 
 func (impl implementation) Dsyrk(ul blas.Uplo, tA blas.Transpose, n, k int, alpha float64, a []float64, lda int, beta float64, c []float64, ldc int) {
-	if impl.engine.SYRK(context.Background(), dense(n, n, c, ldc), storedTriangle(ul), alpha, operand(tA, n, k, a, lda), beta) != nil {
+	if !syrkPays(tA, n, k) || mostlyZero(blas.All, tA, n, k, a, lda) ||
+		impl.engine.SYRK(context.Background(), dense(n, n, c, ldc), storedTriangle(ul), alpha, operand(tA, n, k, a, lda), beta) != nil {
 		impl.Implementation.Dsyrk(ul, tA, n, k, alpha, a, lda, beta, c, ldc)
 	}
 }
@@ -66,10 +72,11 @@ func (impl implementation) Dtrsm(s blas.Side, ul blas.Uplo, tA blas.Transpose, d
 	if s == blas.Right {
 		side, order = Right, n
 	}
-	t := Triangular[float64]{Operand: operand(tA, order, order, a, lda), Stored: storedTriangle(ul), Unit: d == blas.Unit}
 	legal := (s == blas.Left || s == blas.Right) && (d == blas.Unit || d == blas.NonUnit)
 	// With alpha zero, BLAS does not read A.
-	if !legal || alpha == 0 || impl.engine.TRSM(context.Background(), dense(m, n, b, ldb), alpha, side, t) != nil {
+	if !trsmPays(s, m, n) || !legal || alpha == 0 || mostlyZero(ul, tA, order, order, a, lda) ||
+		impl.engine.TRSM(context.Background(), dense(m, n, b, ldb), alpha, side,
+			Triangular[float64]{Operand: operand(tA, order, order, a, lda), Stored: storedTriangle(ul), Unit: d == blas.Unit}) != nil {
 		impl.Implementation.Dtrsm(s, ul, tA, d, m, n, alpha, a, lda, b, ldb)
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/panel"
-	"github.com/tacho-solver/tacho/internal/scalar"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/dense/panel"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // An Engine holds the choice of kernels, threads and tiles, and reuses its workspaces. It is safe for concurrent use.

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // GEMM sets C = alpha A B + beta C. With beta zero, C is not read.

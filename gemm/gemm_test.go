@@ -15,8 +15,8 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/gemm"
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 )
 

@@ -7,9 +7,9 @@ import (
 	"unsafe"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/panel"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/dense/panel"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // An Operand is a matrix as an operation reads it: as it is, transposed, or conjugated and transposed.

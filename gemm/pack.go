@@ -2,9 +2,9 @@ package gemm
 
 import (
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/arena"
-	"github.com/tacho-solver/tacho/internal/panel"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/dense/panel"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // packRows rows are packed together, so that both the source and the strips move by whole cache lines.
@@ -13,7 +13,7 @@ const packRows = 8
 // room returns a buffer of at least n elements, and the slack that the kernels read past them.
 func room[T crs.Scalar](buffer *[]T, n int) []T {
 	if len(*buffer) < n+panel.Slack {
-		*buffer = arena.Zeros[T](n + n/8 + panel.Slack)
+		*buffer = memory.Zeros[T](n + n/8 + panel.Slack)
 	}
 	return *buffer
 }

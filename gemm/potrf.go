@@ -1,21 +1,19 @@
 package gemm
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // POTRF overwrites one triangle of a Hermitian positive definite A with its Cholesky factor: U in A = U'U, or
 // L in A = LL'. The other triangle is neither read nor written. A matrix that is not positive definite gives a
 // [*PivotError], and is left half factored.
 func (e *Engine[T]) POTRF(ctx context.Context, a crs.Dense[T], stored crs.Triangle) error {
-	if err := validate(a); err != nil {
-		return err
-	}
-	if err := checkTriangle(stored); err != nil {
+	if err := cmp.Or(validate(a), checkTriangle(stored)); err != nil {
 		return err
 	}
 	if a.Rows != a.Cols {

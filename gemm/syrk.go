@@ -1,10 +1,11 @@
 package gemm
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 const (
@@ -17,10 +18,7 @@ const (
 // SYRK sets one triangle of C to that of alpha A A' + beta C, and leaves the other alone. For a complex type that is
 // BLAS's HERK: alpha and beta must be real, and the diagonal comes out real.
 func (e *Engine[T]) SYRK(ctx context.Context, c crs.Dense[T], triangle crs.Triangle, alpha T, a Operand[T], beta T) error {
-	if err := validate(c, a.stored); err != nil {
-		return err
-	}
-	if err := checkTriangle(triangle); err != nil {
+	if err := cmp.Or(validate(c, a.stored), checkTriangle(triangle)); err != nil {
 		return err
 	}
 	left, out := a.view(), Plain(c).view()

@@ -1,15 +1,16 @@
 package gemm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/panel"
-	"github.com/tacho-solver/tacho/internal/scalar"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/dense/panel"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // A Triangular is one triangle of a square operand.
@@ -44,10 +45,7 @@ func (e *PivotError) Error() string {
 // TRSM overwrites B with the solution of a triangular system. A diagonal entry whose reciprocal is not a finite
 // nonzero number gives a [*PivotError], and leaves B alone.
 func (e *Engine[T]) TRSM(ctx context.Context, b crs.Dense[T], alpha T, side Side, t Triangular[T]) error {
-	if err := validate(b, t.Operand.stored); err != nil {
-		return err
-	}
-	if err := checkTriangle(t.Stored); err != nil {
+	if err := cmp.Or(validate(b, t.Operand.stored), checkTriangle(t.Stored)); err != nil {
 		return err
 	}
 	// X T = B is transpose(T) transpose(X) = transpose(B).

@@ -5,9 +5,10 @@ import (
 	"unsafe"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/rowsort"
-	"github.com/tacho-solver/tacho/internal/scalar"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/rowsort"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/tally"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 const entriesPerTask = 1 << 16
@@ -88,6 +89,7 @@ func (e *entries[T]) sortRows(rowStart []int) error {
 	if err := e.config.ctx.Err(); err != nil {
 		return err
 	}
+	tally.Add(e.config.ctx, "sorted entries", len(e.keys), 1)
 	rowsort.Sort(e.config.threads, rowStart, e.keys, e.values)
 	if i, j, found := e.firstPair(); found {
 		if e.config.trusted == 0 {
@@ -132,6 +134,7 @@ func (e *entries[T]) groupByRow(rowStart []int) error {
 	if err := checkMemory("sorting the matrix", float64(n)*float64(entryBytes)); err != nil {
 		return err
 	}
+	tally.Add(e.config.ctx, tally.Touched, n*entryBytes, 1)
 	next, values := rowsort.Cursors(rowStart), allocate[T](n)
 	for k, key := range e.keys {
 		values[next[rowOf(key)]] = e.values[k]

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // maxReaders is past the number of threads that one stream can feed.
@@ -98,6 +98,9 @@ func (b *body[T]) claim(number int, p *lineParser, chunk []byte, n int, readErr 
 		fault.Line += b.line
 		b.err = fault
 		return 0, false
+	}
+	for _, entry := range p.imaginary {
+		b.entries.imaginary = append(b.entries.imaginary, imaginaryEntry{entry.row, b.line + entry.line})
 	}
 	b.line, b.count = b.line+p.lines, b.count+p.count
 	b.r.source.credit(p.count)

@@ -5,19 +5,29 @@ package matrixmarket
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
-type boeingLayout struct{ starts, rows, values fortranFormat }
+type boeingLayout struct {
+	starts, rows, values fortranFormat
+	rightHandLines       int
+	blankLine            int // the last that was read as zeros
+}
+
+// maxFormatsBytes is generous for a line that has 72 columns.
+const maxFormatsBytes = 512
 
 var (
 	boeingType    = regexp.MustCompile(`(?i)^\s*[rcipq][suhzr][ae]\s+\d`)
-	boeingFormats = regexp.MustCompile(`\((?:[^()]|\([^()]*\))*\)`)
+	boeingFormats = regexp.MustCompile(`\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)`)
 )
 
 func isBoeing(head []byte) bool {
@@ -50,18 +60,28 @@ func (r *Reader) readBoeingHeader() error {
 			return invalid(3, "expected the type and the numbers of rows, columns and entries, but found %s", quote([]byte(lines[2])))
 		}
 	}
-	if h.Symmetry != General && h.Rows != h.Cols {
-		return invalid(3, "the size is %d x %d, but a %s matrix must be square", h.Rows, h.Cols, h.Symmetry)
-	}
-	if err := r.parseBoeingFormats(lines[3]); err != nil {
+	if err := cmp.Or(checkSquare(*h, 3), r.parseBoeingFormats(lines[3])); err != nil {
 		return err
 	}
-	// The fifth count of the second line is the lines of right-hand sides, which have a header line of their own.
-	if counts := strings.Fields(lines[1]); len(counts) > 4 && strings.Trim(counts[4], "0") != "" {
+	// Right-hand sides have a header line of their own.
+	if r.boeing.rightHandLines = rightHandLines(lines[1]); r.boeing.rightHandLines != 0 {
 		_, err := r.nextBoeingLine("the header")
 		return err
 	}
 	return nil
+}
+
+// rightHandLines returns the fifth count of the second line. Its columns tell it where an earlier one is blank.
+func rightHandLines(line string) int {
+	const start, end = 4 * 14, 5 * 14
+	var fifth string
+	if counts := strings.Fields(line); len(counts) > 4 {
+		fifth = counts[4]
+	} else if len(line) >= end {
+		fifth = strings.TrimSpace(line[start:end])
+	}
+	n, _ := parseWhole([]byte(fifth)) // a blank one is zero
+	return n
 }
 
 func (r *Reader) parseBoeingFormats(line string) error {
@@ -71,15 +91,16 @@ func (r *Reader) parseBoeingFormats(line string) error {
 		targets = targets[:2]
 	}
 	formats := boeingFormats.FindAllString(line, len(targets))
-	if len(formats) < len(targets) {
+	if len(formats) < len(targets) || len(strings.TrimSpace(line)) > maxFormatsBytes {
 		return invalid(4, "expected %d Fortran formats such as (16I5) and (4E20.12), but found %s", len(targets), quote([]byte(line)))
 	}
 	for k, target := range targets {
 		var ok bool
 		if *target, ok = parseFortranFormat(formats[k]); !ok {
-			return invalid(4, "the format %s is not supported; expected one repeated field, such as (16I5) or (1P,4E20.12)", quote([]byte(formats[k])))
+			return invalid(4, "the format %s is not supported; expected I, F, E, D or G fields, with any X and P, such as (16I5) or (1X,1P,4E20.12)", quote([]byte(formats[k])))
 		}
 	}
+	r.boeing.values.blankIsZero = true
 	return nil
 }
 
@@ -90,7 +111,7 @@ func readBoeingBody[T crs.Scalar](r *Reader, e *entries[T]) error {
 		return err
 	}
 	column := 0
-	err = r.readBlock("row indices", r.boeing.rows, h.Entries, func(k int, field []byte) error {
+	err = r.readBlock("row indices", r.boeing.rows, h.Entries, func(k int, field []byte, _ fortranField) error {
 		i, err := parseIndex("row", field, h.Rows)
 		if err != nil {
 			return err
@@ -103,7 +124,7 @@ func readBoeingBody[T crs.Scalar](r *Reader, e *entries[T]) error {
 		}
 		e.keys[k], e.values[k] = newKey(i, column), 1
 		if i == column && h.Field == Pattern {
-			_, err = checkDiagonal(h, i, [2]float64{})
+			err = checkSkewDiagonal(h, i, [2]float64{})
 		}
 		return err
 	})
@@ -112,12 +133,13 @@ func readBoeingBody[T crs.Scalar](r *Reader, e *entries[T]) error {
 	}
 	parts := h.Field.numbers()
 	var value [2]float64
-	err = r.readBlock("values", r.boeing.values, parts*h.Entries, func(k int, field []byte) (err error) {
-		if value[k%parts], err = r.boeing.values.parse(field, scalar.IsSingle[T]()); err != nil || k%parts < parts-1 {
+	err = r.readBlock("values", r.boeing.values, parts*h.Entries, func(k int, field []byte, as fortranField) (err error) {
+		if value[k%parts], err = as.parse(field, scalar.IsSingle[T]()); err != nil || k%parts < parts-1 {
 			return err
 		}
 		if key := e.keys[k/parts]; rowOf(key) == colOf(key) {
-			value, err = checkDiagonal(h, rowOf(key), value)
+			err = checkSkewDiagonal(h, rowOf(key), value)
+			e.imaginary = noteImaginary(e.imaginary, h, rowOf(key), r.text.line, value)
 		}
 		e.values[k/parts] = scalar.From[T](complex(value[0], value[1]))
 		return err
@@ -127,12 +149,30 @@ func readBoeingBody[T crs.Scalar](r *Reader, e *entries[T]) error {
 	}
 	e.keys, e.values = e.orient(e.keys, e.values)
 	e.length = len(e.keys)
+	return r.checkBlankLine()
+}
+
+// checkBlankLine refuses a file with a line too many, if a blank one was read as zeros: that may have been a stray.
+func (r *Reader) checkBlankLine() error {
+	for left := r.boeing.rightHandLines; r.boeing.blankLine > 0; {
+		line, err := r.text.next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if len(bytes.TrimSpace(line)) > 0 {
+			if left--; left < 0 {
+				return invalid(r.boeing.blankLine, "a blank line stands for zeros, but then line %d is left over; delete one of them", r.text.line)
+			}
+		}
+	}
 	return nil
 }
 
 func (r *Reader) readColumnStarts() (starts []int, err error) {
 	h := r.header
-	err = r.readBlock("column starts", r.boeing.starts, h.Cols+1, func(k int, field []byte) (err error) {
+	err = r.readBlock("column starts", r.boeing.starts, h.Cols+1, func(k int, field []byte, _ fortranField) (err error) {
 		least, most := 0, h.Entries
 		if k > 0 {
 			least = starts[k-1]

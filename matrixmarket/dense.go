@@ -1,13 +1,10 @@
 package matrixmarket
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 func decodeDense[T crs.Scalar](r *Reader) (crs.Dense[T], error) {
@@ -15,6 +12,8 @@ func decodeDense[T crs.Scalar](r *Reader) (crs.Dense[T], error) {
 	switch {
 	case h.Format == Columns:
 		return readColumns[T](r)
+	case h.Format == NumPy && r.config.triangle == 0:
+		return readNdarray[T](r)
 	case h.Format == Array && h.Symmetry == General && r.config.triangle == 0 && r.config.trusted == 0:
 		return readGeneralArray[T](r)
 	}
@@ -64,49 +63,4 @@ func readGeneralArray[T crs.Scalar](r *Reader) (d crs.Dense[T], err error) {
 		}
 	}
 	return d, nil
-}
-
-// readColumns reads one row from each line. Commas separate numbers only in a file that has decimal points and no
-// semicolons, since "1,5" could as well be one and a half.
-func readColumns[T crs.Scalar](r *Reader) (d crs.Dense[T], err error) {
-	var ambiguous error
-	var points bool
-	for {
-		line, err := r.text.nextData()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return d, err
-		}
-		points = points || bytes.IndexByte(line, '.') >= 0
-		if ambiguous == nil && bytes.IndexByte(line, ',') >= 0 {
-			ambiguous = invalid(r.text.line, "in %s, a comma could separate columns or mark decimals; "+
-				"use blanks between columns and a point for decimals", quote(line))
-		}
-		fields := bytes.Fields(line)
-		if bytes.IndexByte(line, ';') < 0 && bytes.IndexByte(line, ',') >= 0 {
-			fields = bytes.Split(line, []byte(","))
-		}
-		if d.Rows == 0 {
-			d.Cols, d.Stride = len(fields), len(fields)
-		} else if len(fields) != d.Cols {
-			return d, invalid(r.text.line, "expected %d numbers as in the first row, but found %d in %s", d.Cols, len(fields), quote(line))
-		}
-		if d.Data, err = grow(d.Data, len(fields)); err != nil {
-			return d, err
-		}
-		for _, field := range fields {
-			v, err := parseValue(bytes.TrimSpace(field), scalar.IsSingle[T]())
-			if err != nil {
-				return d, invalid(r.text.line, "%v", err)
-			}
-			d.Data = append(d.Data, scalar.FromReal[T](v))
-		}
-		r.source.credit(len(fields))
-		d.Rows++
-	}
-	if ambiguous != nil && !points {
-		return crs.Dense[T]{}, ambiguous
-	}
-	return d, r.source.drain()
 }

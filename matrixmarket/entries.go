@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/rowsort"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/rowsort"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // A key packs an entry's row, its column, and a last bit that is set if the file stores its mirror image instead.
@@ -35,6 +35,8 @@ type entries[T crs.Scalar] struct {
 	keys   []int
 	values []T
 	length int
+
+	imaginary []imaginaryEntry
 }
 
 func newEntries[T crs.Scalar](r *Reader) *entries[T] {
@@ -130,14 +132,6 @@ func (e *entries[T]) indexArray() error {
 	}
 	h, keys := e.header, make([]int, 0, e.length)
 	for j := 0; len(keys) < e.length; j++ {
-		if h.Symmetry == Hermitian {
-			z := scalar.Complex(e.values[len(keys)])
-			value, err := checkDiagonal(h, j, [2]float64{real(z), imag(z)})
-			if err != nil {
-				return invalid(0, "%v", err)
-			}
-			e.values[len(keys)] = scalar.From[T](complex(value[0], value[1]))
-		}
 		for i := h.Symmetry.firstArrayRow(j); i < h.Rows; i++ {
 			keys = append(keys, newKey(i, j))
 		}

@@ -5,66 +5,52 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/tacho-solver/tacho/crs"
 )
 
-// A fortranFormat is one repeated edit descriptor, such as (16I5), (1P,4E20.12) or (3(1X,D24.16)).
-type fortranFormat struct {
-	perLine  int
-	width    int // with the blanks that an X puts before the field
-	decimals int // the digits after the point that a number without one implies
-	scale    int // a number without an exponent is 10^scale times its value
-}
-
-var fortranDescriptor = regexp.MustCompile(
-	`^\((?:([+-]?\d{1,3})P,?)?(\d{0,4})\(?(?:(\d{1,3})X,)?(?:([+-]?\d{1,3})P,?)?(I|F|D|G|E[SN]?)(\d{1,4})(?:\.(\d{1,3}))?(?:E\d)?\)?\)$`)
-
-func parseFortranFormat(text string) (f fortranFormat, ok bool) {
-	match := fortranDescriptor.FindStringSubmatch(strings.ToUpper(strings.Join(strings.Fields(text), "")))
-	if match == nil {
-		return f, false
-	}
-	number := func(group int) int {
-		n, _ := strconv.Atoi(match[group]) // an absent one is zero
-		return n
-	}
-	f = fortranFormat{perLine: max(1, number(2)), width: number(3) + number(6)}
-	if match[5] != "I" {
-		f.decimals, f.scale = number(7), number(1)+number(4)
-	}
-	return f, f.width > 0
-}
-
-// split cuts a line into n fields. Blanks decide when they give n numbers, since some writers are a column off their
-// own format. Otherwise the widths do, since fields may touch.
-func (f fortranFormat) split(fields [][]byte, line []byte, n int) [][]byte {
+// split cuts a line into its fields, or fewer if it is short. Blanks decide when they give that many numbers, since some
+// writers are a column off their own format. Otherwise the columns do, since fields may touch or be blank.
+func (record fortranRecord) split(fields [][]byte, line []byte) [][]byte {
 	fields = fields[:0]
 	var room [48]byte
 	for field := range bytes.FieldsSeq(line) {
-		if _, ok := normalizeNumber(room[:0], field); !ok || len(field) > f.width {
+		k := min(len(fields), len(record)-1)
+		if _, ok := normalizeNumber(room[:0], field); !ok || len(field) > record[k].end-record[k].gap {
 			fields = fields[:0]
 			break
 		}
 		fields = append(fields, field)
 	}
-	if len(fields) == n {
+	if len(fields) == len(record) {
 		return fields
 	}
-	for fields = fields[:0]; len(fields) < n && len(line) > 0; {
-		width := min(f.width, len(line))
-		fields, line = append(fields, bytes.TrimSpace(line[:width])), line[width:]
+	fields = fields[:0]
+	for _, f := range record {
+		if f.gap >= len(line) {
+			break
+		}
+		start, end := min(f.start, len(line)), min(f.end, len(line))
+		if bytes.ContainsAny(line[f.gap:start], "+-.0123456789") { // the number has spilled into the skipped columns
+			start = f.gap
+		}
+		field := bytes.TrimSpace(line[start:end])
+		if len(field) == 0 && end < f.end {
+			break
+		}
+		fields = append(fields, field)
 	}
 	return fields
 }
 
 // parse reads a field by Fortran's rules for blanks, implied decimals and the scale factor.
-func (f fortranFormat) parse(field []byte, single bool) (float64, error) {
-	if at := bytes.IndexByte(field, ' '); at > 0 && field[at-1] > '9' {
-		field = bytes.ReplaceAll(field, []byte(" "), nil) // old compilers wrote 1.0E 01
+func (f fortranField) parse(field []byte, single bool) (float64, error) {
+	if len(field) == 0 {
+		return 0, nil
+	}
+	if at := bytes.IndexByte(field, ' '); at > 0 && !isDigit(field[at-1]) && field[at-1] != '.' {
+		field = bytes.ReplaceAll(field, []byte(" "), nil) // old compilers wrote 1.0E 01 and 1.0E+ 1
 	}
 	var room [48]byte
 	text, ok := normalizeNumber(room[:0], field)
@@ -87,23 +73,29 @@ func (f fortranFormat) parse(field []byte, single bool) (float64, error) {
 }
 
 // readBlock gives take each of the count fields of a block, which starts on a new line.
-func (r *Reader) readBlock(what string, f fortranFormat, count int, take func(k int, field []byte) error) error {
+func (r *Reader) readBlock(what string, f fortranFormat, count int, take func(k int, field []byte, as fortranField) error) error {
 	var fields [][]byte
-	for k := 0; k < count; {
+	for k, record := 0, f.first; k < count; {
 		line, err := r.nextBoeingLine("the " + what)
 		if err != nil {
 			return err
 		}
+		n := min(len(record), count-k)
+		record = record[:n]
+		width := record[n-1].end
 		if len(bytes.TrimSpace(line)) == 0 {
-			continue
+			if !f.blankIsZero || len(line) < width {
+				continue
+			}
+			r.boeing.blankLine = r.text.line
 		}
-		n := min(f.perLine, count-k)
-		cutOff := r.text.unended && len(line) < n*f.width && len(line) != n*(f.width-1)
-		if fields = f.split(fields, line, n); len(fields) < n || cutOff {
-			return invalid(r.text.line, "expected %d %s of width %d, but found %s", n, what, f.width, quote(line))
+		cutOff := r.text.unended && len(line) < width && len(line) != width-n
+		if fields = record.split(fields, line); len(fields) < n || cutOff {
+			return invalid(r.text.line, "expected %d %s in %d columns, but found %s; the line is cut off, or has lost the blanks at its end",
+				n, what, width, quote(line))
 		}
-		for _, field := range fields {
-			if err := take(k, field); err != nil {
+		for at, field := range fields {
+			if err := take(k, field, record[at]); err != nil {
 				if _, overLimit := errors.AsType[*crs.LimitError](err); overLimit {
 					return err
 				}
@@ -112,6 +104,7 @@ func (r *Reader) readBlock(what string, f fortranFormat, count int, take func(k 
 			k++
 		}
 		r.source.credit(n)
+		record = f.later
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -17,7 +18,7 @@ type Field string
 // A Symmetry says what a file leaves out.
 type Symmetry string
 
-// The formats. Only the first two are Matrix Market's, and only they can be written.
+// The formats. Only the first two are Matrix Market's, and only they and [NumPy] can be written.
 const (
 	Coordinate Format = "coordinate"
 	Array      Format = "array"
@@ -25,6 +26,9 @@ const (
 	HarwellBoeing Format = "harwell-boeing"
 	// Columns is plain numbers with no header, so its [Header] gives no size.
 	Columns Format = "columns"
+	// NumPy is a dense .npy array, and SciPy a sparse .npz matrix.
+	NumPy Format = "npy"
+	SciPy Format = "npz"
 )
 
 // The fields.
@@ -71,11 +75,17 @@ func (f Field) numbers() int {
 }
 
 func (r *Reader) readHeader() error {
+	if r.source.numPy {
+		return r.readNumPyHeader()
+	}
 	head, err := r.text.peek()
 	if errors.Is(err, io.EOF) {
 		return invalid(0, "the file is empty; %s", expectedBanner)
 	} else if err != nil {
 		return err
+	}
+	if bytes.HasPrefix(head, []byte("\x89TACHOF")) {
+		return invalid(0, "the file is a saved factor, not a matrix; tacho solve takes it as its FILE, uncompressed")
 	}
 	if description := foreignFormat(head); description != "" {
 		return invalid(0, "%s, but found %s", expectedBanner, description)
@@ -95,7 +105,7 @@ func (r *Reader) readHeader() error {
 	return checkDimensions(*h)
 }
 
-// readMarketHeader reads up to the size line. If numbers come before any banner, it stops before them.
+// readMarketHeader reads up to the size line. If plain columns come before any banner, it stops before them.
 func (r *Reader) readMarketHeader() error {
 	var comment []byte
 	var firstComment *ParseError
@@ -121,7 +131,7 @@ func (r *Reader) readMarketHeader() error {
 			if err := r.parseBanner(text); err != nil {
 				return err
 			}
-		case startsComment(text[0]):
+		case startsComment(text[0]) && (hasBanner || !errorCell.Match(text)):
 			if firstComment == nil {
 				firstComment = invalid(r.text.line, "%s, but found %s", expectedBanner, quote(text))
 			}
@@ -134,10 +144,12 @@ func (r *Reader) readMarketHeader() error {
 		case hasBanner:
 			r.header.Comment = strings.TrimSuffix(string(comment), "\n")
 			return r.parseSize(stripComment(text))
-		case startsWithNumber(text):
+		case startsColumns(slices.Concat(unread, r.text.carry)): // the only row may lack its line end
 			r.text.pending, r.text.line = unread, r.text.line-1
 			r.header = Header{Format: Columns, Field: Real, Symmetry: General}
 			return nil
+		case r.config.format == Columns:
+			return invalid(r.text.line, "expected a banner, or numbers under at most %d title lines, but found %s; %s", maxTitles, quote(text), plainForm)
 		default:
 			return invalid(r.text.line, "%s, but found %s", expectedBanner, quote(text))
 		}
@@ -164,8 +176,7 @@ func startsWithNumber(line []byte) bool {
 	if end := bytes.IndexAny(line, " \t,;%#"); end >= 0 {
 		line = line[:end]
 	}
-	_, ok := normalizeNumber(nil, line)
-	return ok
+	return isNumber(line)
 }
 
 func (r *Reader) parseBanner(line []byte) error {
@@ -228,21 +239,15 @@ func (r *Reader) parseSize(line []byte) error {
 		}
 		*targets[name] = n
 	}
-	if err := r.checkSquare(); err != nil {
-		return err
-	}
-	if err := checkDimensions(*h); err != nil {
-		return err
-	}
 	if h.Format == Array {
-		h.Entries = arrayEntries(*h)
+		h.Entries = arrayEntries(*h) // it can overflow only for a size that checkDimensions refuses
 	}
-	return nil
+	return checkSquare(*h, r.text.line)
 }
 
-func (r *Reader) checkSquare() error {
-	if h := r.header; h.Symmetry != General && h.Rows != h.Cols {
-		return invalid(r.text.line, "the size is %d x %d, but a %s matrix must be square", h.Rows, h.Cols, h.Symmetry)
+func checkSquare(h Header, line int) error {
+	if h.Symmetry != General && h.Rows != h.Cols {
+		return invalid(line, "the size is %d x %d, but a %s matrix must be square", h.Rows, h.Cols, h.Symmetry)
 	}
 	return nil
 }

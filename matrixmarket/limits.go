@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/memlimit"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 )
 
 // The limits of docs/formats.md. They keep time and memory in proportion to the entries that a file really holds.
@@ -40,7 +40,7 @@ func checkEmptyRows(h Header) error {
 }
 
 func checkMemory(what string, bytes float64) error {
-	if needed, available, ok := memlimit.Fits(bytes); !ok {
+	if needed, available, ok := memory.Fits(bytes); !ok {
 		return &crs.LimitError{What: what, Needed: needed, Available: available}
 	}
 	return nil
@@ -58,3 +58,7 @@ func grow[T any](s []T, n int) ([]T, error) {
 	}
 	return append(make([]T, 0, capacity), s...), nil
 }
+
+// allocate is make for an array that is about to be filled. It asks for huge pages under a large one, since the
+// faults of small pages would take as long as the parsing.
+func allocate[T any](n int) []T { return memory.Advise(make([]T, n)) }

@@ -7,11 +7,8 @@ import (
 	"strings"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
-
-// diagonalTolerance is the imaginary part, relative to the real one, that rounding may leave on a Hermitian diagonal.
-const diagonalTolerance = 1e-12
 
 // A lineParser turns a chunk of a Matrix Market body into keys and numbers. It reuses its storage.
 type lineParser struct {
@@ -23,6 +20,7 @@ type lineParser struct {
 
 	keys         []int
 	numbers      []float64
+	imaginary    []imaginaryEntry
 	lines, count int
 	failed       bool
 }
@@ -41,6 +39,7 @@ func newLineParser[T crs.Scalar](r *Reader) *lineParser {
 // The line of an error counts from the chunk's start.
 func (p *lineParser) parse(chunk []byte, room int) *ParseError {
 	p.keys, p.numbers, p.lines, p.count, p.failed = p.keys[:0], p.numbers[:0], 0, 0, false
+	p.imaginary = p.imaginary[:0]
 	padded := chunk[:len(chunk)+8]
 	for at := 0; at < len(chunk); {
 		p.lines++
@@ -157,9 +156,10 @@ func (p *lineParser) parseLine(line []byte) (err error) {
 	}
 	if p.indices > 0 {
 		if index[0] == index[1] {
-			if value, err = checkDiagonal(p.header, index[0], value); err != nil {
+			if err = checkSkewDiagonal(p.header, index[0], value); err != nil {
 				return err
 			}
+			p.imaginary = noteImaginary(p.imaginary, p.header, index[0], p.lines, value)
 		}
 		p.keys = append(p.keys, newKey(index[0], index[1]))
 	}
@@ -186,19 +186,6 @@ func parseIndex(name string, field []byte, limit int) (int, error) {
 		return 0, fmt.Errorf("the %s index is %s; expected a whole number from 1 to %d", name, quote(field), limit)
 	}
 	return n - 1, nil
-}
-
-// checkDiagonal refuses a diagonal value that the file's symmetry rules out.
-func checkDiagonal(h Header, i int, value [2]float64) ([2]float64, error) {
-	switch {
-	case h.Symmetry == SkewSymmetric && (value != [2]float64{} || h.Field == Pattern):
-		return value, fmt.Errorf("entry (%d, %d) is not zero; expected a zero diagonal in a skew-symmetric matrix", i+1, i+1)
-	case h.Symmetry == Hermitian && math.Abs(value[1]) > diagonalTolerance*math.Abs(value[0]):
-		return value, fmt.Errorf("entry (%d, %d) has the imaginary part %v; expected a real diagonal in a hermitian matrix", i+1, i+1, value[1])
-	case h.Symmetry == Hermitian && math.Abs(value[1]) > 0 && !math.IsInf(value[1], 0):
-		value[1] = 0
-	}
-	return value, nil
 }
 
 // toValues returns count values made of numbers, in dst or in the storage of numbers.

@@ -59,7 +59,7 @@ func WithTrustedTriangle(t crs.Triangle) Option { return func(c *config) { c.tru
 func WithComment(text string) Option { return func(c *config) { c.comment = text } }
 
 // WithFormat makes a write use [Coordinate] or [Array]. The default is the first for a sparse matrix, and the second
-// for a dense one.
+// for a dense one, which also takes [NumPy]. With [Columns], [Open] and [NewReader] name the plain form when they recognize no format.
 func WithFormat(f Format) Option { return func(c *config) { c.format = f } }
 
 // WithField sets the field of a write. The default is [Real] or [Complex], as the matrix is.

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/rowsort"
-	"github.com/tacho-solver/tacho/internal/scalar"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/rowsort"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // linesPerTask gives about half a megabyte of text.
@@ -57,6 +57,9 @@ func (p *printer[T]) lists(i, j int) bool {
 }
 
 func (p *printer[T]) print(w io.Writer) error {
+	if p.header.Format == NumPy {
+		return p.printNdarray(w)
+	}
 	if _, err := w.Write(p.appendHeader(nil)); err != nil {
 		return err
 	}

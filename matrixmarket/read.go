@@ -1,5 +1,5 @@
 // Package matrixmarket reads and writes Matrix Market files. It also reads Harwell-Boeing and Rutherford-Boeing files,
-// plain columns of numbers, and any of these in gzip, bzip2, Zstandard or a SuiteSparse tar archive.
+// plain columns of numbers, NumPy's .npy, SciPy's sparse .npz, and any of these in gzip, bzip2, Zstandard or a SuiteSparse tar archive.
 // The contents decide the format, not the name.
 //
 // An invalid file gives a [*ParseError], and one over a limit a [*crs.LimitError].
@@ -13,47 +13,40 @@ import (
 	"os"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // ReadFile returns the matrix in a file, as [Decode] does.
 func ReadFile[T crs.Scalar](path string, options ...Option) (*crs.Matrix[T], error) {
 	r, err := Open(path, options...)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return Decode[T](r)
+	return decodeOpened(r, err, Decode[T])
 }
 
 // Read returns the matrix in a stream, as [Decode] does.
 func Read[T crs.Scalar](in io.Reader, options ...Option) (*crs.Matrix[T], error) {
 	r, err := NewReader(in, options...)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return Decode[T](r)
+	return decodeOpened(r, err, Decode[T])
 }
 
 // ReadDenseFile returns the matrix in a file, as [DecodeDense] does.
 func ReadDenseFile[T crs.Scalar](path string, options ...Option) (crs.Dense[T], error) {
-	r, err := Open(path, options...)
-	if err != nil {
-		return crs.Dense[T]{}, err
-	}
-	defer r.Close()
-	return DecodeDense[T](r)
+	r, err := Open(path, append([]Option{WithFormat(Columns)}, options...)...)
+	return decodeOpened(r, err, DecodeDense[T])
 }
 
 // ReadDense returns the matrix in a stream, as [DecodeDense] does.
 func ReadDense[T crs.Scalar](in io.Reader, options ...Option) (crs.Dense[T], error) {
-	r, err := NewReader(in, options...)
+	r, err := NewReader(in, append([]Option{WithFormat(Columns)}, options...)...)
+	return decodeOpened(r, err, DecodeDense[T])
+}
+
+// decodeOpened decodes and closes a reader, unless opening it gave an error.
+func decodeOpened[M any](r *Reader, err error, decode func(*Reader, ...Option) (M, error)) (none M, _ error) {
 	if err != nil {
-		return crs.Dense[T]{}, err
+		return none, err
 	}
 	defer r.Close()
-	return DecodeDense[T](r)
+	return decode(r)
 }
 
 // A Reader is an input whose header has been read, so that the caller can choose the type to decode it into.
@@ -68,6 +61,7 @@ type Reader struct {
 
 	vector bool          // a "vector" object, whose coordinate entries have no column
 	boeing *boeingLayout // nil unless the file is Harwell- or Rutherford-Boeing
+	numPy  *numPyBody    // nil unless it is NumPy's or SciPy's
 }
 
 // Open reads the header of a file. The errors of the Reader name the file.
@@ -111,14 +105,16 @@ func (r *Reader) start(in io.Reader, options []Option) (err error) {
 // Header returns what the input says of itself.
 func (r *Reader) Header() Header { return r.header }
 
-// Close releases the decompressor, and the file that [Open] opened.
+// Close releases the decompressor, and the file that [Open] opened. Decoding does so too, so that the file can then be
+// replaced on any system. A second call does nothing.
 func (r *Reader) Close() error {
-	r.decoded = true
-	if r.source != nil {
-		r.source.close()
+	source, file := r.source, r.file
+	r.decoded, r.source, r.file, r.numPy = true, nil, nil, nil
+	if source != nil {
+		source.close()
 	}
-	if r.file != nil {
-		return r.file.Close()
+	if file != nil {
+		return file.Close()
 	}
 	return nil
 }
@@ -130,6 +126,7 @@ func Decode[T crs.Scalar](r *Reader, options ...Option) (*crs.Matrix[T], error) 
 	if err := begin[T](r, options); err != nil {
 		return nil, err
 	}
+	defer r.Close()
 	if r.header.Format == Columns {
 		return nil, r.explain(invalid(r.text.line+1, "%s, but found plain numbers; for rows of \"i j value\", put "+
 			"\"%%%%MatrixMarket matrix coordinate real general\" and \"ROWS COLUMNS ENTRIES\" on two lines before them", expectedBanner))
@@ -138,11 +135,13 @@ func Decode[T crs.Scalar](r *Reader, options ...Option) (*crs.Matrix[T], error) 
 	return a, r.explain(err)
 }
 
-// DecodeDense is [Decode] into a dense matrix. It also takes plain columns of real numbers, one row on each line.
+// DecodeDense is [Decode] into a dense matrix. It also takes plain columns of real numbers, one row on each line,
+// with the titles, quotes, commas or semicolons that a spreadsheet saves.
 func DecodeDense[T crs.Scalar](r *Reader, options ...Option) (crs.Dense[T], error) {
 	if err := begin[T](r, options); err != nil {
 		return crs.Dense[T]{}, err
 	}
+	defer r.Close()
 	d, err := decodeDense[T](r)
 	return d, r.explain(err)
 }
@@ -163,6 +162,8 @@ func decodeSparse[T crs.Scalar](r *Reader) (*crs.Matrix[T], error) {
 	read := readBody[T]
 	if r.boeing != nil {
 		read = readBoeingBody[T]
+	} else if r.numPy != nil {
+		read = readNumPyBody[T]
 	}
 	if err := read(r, e); err != nil {
 		return nil, err
@@ -175,7 +176,14 @@ func decodeSparse[T crs.Scalar](r *Reader) (*crs.Matrix[T], error) {
 			return nil, err
 		}
 	}
-	return e.assemble()
+	a, err := e.assemble()
+	if err == nil && r.header.Symmetry == Hermitian {
+		err = e.makeDiagonalReal(a)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
 // finish verifies the archive's checksum, and the size, which until now was only a claim.
@@ -183,6 +191,7 @@ func (r *Reader) finish() error {
 	if err := r.source.drain(); err != nil {
 		return err
 	}
+	r.countWork()
 	return checkEmptyRows(r.header)
 }
 

@@ -31,7 +31,8 @@ const (
 	// probeBytes reaches the checksum of a small file or of a bzip2 block.
 	probeBytes = 4 << 20
 	// sniffBytes holds a tar header.
-	sniffBytes = 512
+	sniffBytes  = 512
+	bufferBytes = 64 << 10
 )
 
 // A source is the text inside an input's layers of compression and archiving.
@@ -43,6 +44,7 @@ type source struct {
 	layers    []*layer     // outermost first
 	allowance atomic.Int64 // the bytes that a layer may expand to
 	close     func()
+	numPy     bool // it is no text, but .npy or .npz
 }
 
 // rawReader remembers a failure of the input itself, so that no layer calls it damage.
@@ -108,7 +110,7 @@ func openSource(ctx context.Context, in io.Reader, name string) (*source, error)
 	s.Reader = &s.raw
 	s.allowance.Store(freeExpansion)
 	for {
-		buffered := bufio.NewReaderSize(s.Reader, 64<<10)
+		buffered := bufio.NewReaderSize(s.Reader, bufferBytes)
 		s.Reader = buffered
 		head, err := buffered.Peek(sniffBytes)
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -122,6 +124,7 @@ func openSource(ctx context.Context, in io.Reader, name string) (*source, error)
 			return s, s.damage(kind, err)
 		}
 		if inner == nil {
+			s.numPy = bytes.HasPrefix(head, []byte(npyMagic)) || bytes.HasPrefix(head, []byte(zipMagic))
 			s.decodeText(head)
 			break
 		}
@@ -143,17 +146,24 @@ func openSource(ctx context.Context, in io.Reader, name string) (*source, error)
 func (s *source) unwrap(head []byte, name string) (kind string, inner io.Reader, err error) {
 	switch h := string(head); {
 	case strings.HasPrefix(h, "\x1f\x8b"):
-		inner, err = gzip.NewReader(s.Reader)
-		return "gzip", inner, err
+		p := newPadded(s.Reader, 10, gzip.ErrHeader)
+		if p.decompressor, err = gzip.NewReader(p.buffered); err != nil {
+			err = p.explain(err)
+		}
+		return "gzip", p, err
 	case len(h) > 3 && h[:3] == "BZh" && '1' <= h[3] && h[3] <= '9':
-		return "bzip2", bzip2.NewReader(s.Reader), nil
+		p := newPadded(s.Reader, 2, bzip2.StructuralError("bad magic value in continuation file"))
+		p.decompressor = bzip2.NewReader(p.buffered)
+		return "bzip2", p, nil
 	case strings.HasPrefix(h, "\x28\xb5\x2f\xfd"), len(h) > 3 && h[0]&0xf0 == 0x50 && h[1:4] == "\x2a\x4d\x18":
-		decoder, err := zstd.NewReader(s.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		p := newPadded(s.Reader, 4, zstd.ErrMagicMismatch)
+		decoder, err := zstd.NewReader(p.buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err == nil {
 			closeOuter := s.close
 			s.close = func() { decoder.Close(); closeOuter() }
 		}
-		return "Zstandard", decoder, err
+		p.decompressor = decoder
+		return "Zstandard", p, err
 	case len(h) == sniffBytes && (h[257:263] == "ustar\x00" || h[257:265] == "ustar  \x00"):
 		inner, err = s.findMember(name)
 		return "tar", inner, err
@@ -251,8 +261,6 @@ func foreignFormat(head []byte) string {
 	for _, f := range []struct{ magic, description string }{
 		{"MATLAB 5.0 MAT", "a MATLAB .mat file; export the matrix with mmwrite"},
 		{"MATLAB 7.3 MAT", "a MATLAB .mat file; export the matrix with mmwrite"},
-		{"\x93NUMPY", "a NumPy .npy file; export the matrix with scipy.io.mmwrite"},
-		{"PK\x03\x04", "a zip or NumPy .npz archive; unpack it, or export the matrix with scipy.io.mmwrite"},
 		{"\x89HDF", "an HDF5 file; export the matrix as Matrix Market"},
 		{"\xfd7zXZ", "xz data; unpack it with xz -d"},
 	} {

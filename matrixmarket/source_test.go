@@ -58,6 +58,48 @@ func TestCompressedFilesAreReadAndCutOrDamagedOnesRefused(t *testing.T) {
 	}
 }
 
+func TestZerosAfterCompressedDataAreSkippedAndHideNoDamage(t *testing.T) {
+	for _, extension := range []string{".gz", ".bz2", ".zst"} {
+		packed := pack(t, extension, archive(t, "a/a.mtx", clean))
+		for _, n := range []int{0, 1, 2, 3, 4, 9, 10, 11, 10240, 3 * bufferBytes} {
+			zeros := strings.Repeat("\x00", n)
+			for _, text := range []string{packed + zeros, pack(t, extension, clean[:50]) + pack(t, extension, clean[50:]) + zeros, pack(t, ".gz", packed+zeros) + zeros} {
+				if got := shown(text); got != cleanShown {
+					t.Errorf("%s and %d zeros: got %s", extension, n, got)
+				}
+			}
+			for _, text := range []string{packed + zeros + "x", packed + "x" + zeros, packed[:len(packed)-5] + zeros, packed[:len(packed)/2] + zeros} {
+				_, err := Read[float64](strings.NewReader(text))
+				expectInvalid(t, text, err, "data is")
+			}
+		}
+		for cut := 4; cut < len(packed); cut++ {
+			_, err := Read[float64](strings.NewReader(packed[:cut]))
+			expectInvalid(t, packed[:cut], err, "is cut off")
+		}
+	}
+}
+
+func TestDecodingReleasesTheFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.mtx")
+	if err := os.WriteFile(path, []byte(clean), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, decode := range []func(*Reader) error{
+		func(r *Reader) error { _, err := Decode[float64](r); return err },
+		func(r *Reader) error { _, err := DecodeDense[float64](r); return err },
+	} {
+		r, err := Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file := r.file
+		if err := decode(r); err != nil || !errors.Is(file.Close(), os.ErrClosed) || r.Close() != nil {
+			t.Errorf("the file is still open, or cannot be closed again; %v", err)
+		}
+	}
+}
+
 func TestAnArchiveGivesOnlyTheMatrixThatItIsNamedFor(t *testing.T) {
 	flat := pack(t, ".gz", archive(t, "b.mtx", "no", "a.mtx", clean))
 	path := filepath.Join(t.TempDir(), "a.tar.gz")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 )
 
 const (
@@ -21,6 +22,7 @@ type text struct {
 	in      *source
 	err     error  // what follows carry: io.EOF or a failure
 	carry   []byte // the start of the line that the last chunk stopped before
+	bytes   int    // read so far
 	started bool
 	bareCR  bool
 	unended bool // the last line had no line end
@@ -67,7 +69,7 @@ func (t *text) fill(buffer []byte) []byte {
 	for room := cap(buffer) - chunkPadding; t.err == nil && len(buffer) < room; {
 		var n int
 		n, t.err = t.in.Read(buffer[len(buffer):room])
-		buffer = buffer[:len(buffer)+n]
+		buffer, t.bytes = buffer[:len(buffer)+n], t.bytes+n
 	}
 	fresh := buffer[start:]
 	if !t.started {
@@ -125,19 +127,12 @@ func (t *text) next() ([]byte, error) {
 	return bytes.TrimRight(lines[:end], "\r"), nil
 }
 
-// nextData returns the next line that holds more than blanks and a comment, without those.
-func (t *text) nextData() ([]byte, error) {
-	for {
-		line, err := t.next()
-		if line = stripComment(line); err != nil || len(line) > 0 {
-			return line, err
-		}
-	}
-}
+// windowsNonNumber is the end of 1.#INF or -1.#IND, as Microsoft's C library printed them. It is no comment after a one.
+var windowsNonNumber = regexp.MustCompile(`^#(?:IN[FD]|[QS]NAN)`)
 
 func stripComment(line []byte) []byte {
 	for i, c := range line {
-		if startsComment(c) {
+		if startsComment(c) && (i == 0 || line[i-1] != '.' || !windowsNonNumber.Match(line[i:])) {
 			return bytes.TrimSpace(line[:i])
 		}
 	}

@@ -14,9 +14,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/rowsort"
-	"github.com/tacho-solver/tacho/internal/safefile"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/rowsort"
+	"github.com/tacho-solver/tacho/internal/sys/safefile"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // Write writes a as Matrix Market text. Each value is the shortest text that reads back into T with the same bits.
@@ -98,7 +98,7 @@ func newPrinter[T crs.Scalar](rows, cols int, format Format, options []Option) (
 	if h.Symmetry == Hermitian && h.Field != Complex {
 		h.Symmetry = Symmetric
 	}
-	legal := (h.Format == Coordinate || h.Format == Array) &&
+	legal := (h.Format == Coordinate || h.Format == Array || h.Format == NumPy && format == Array && h.Symmetry == General) &&
 		(h.Field == Real || h.Field == Integer || h.Field == Complex || h.Field == Pattern) &&
 		(h.Symmetry == General || h.Symmetry == Symmetric || h.Symmetry == Hermitian || h.Symmetry == SkewSymmetric) &&
 		(h.Field != Pattern || h.Format == Coordinate && h.Symmetry != SkewSymmetric)

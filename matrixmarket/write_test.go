@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 func TestWriteThenReadIsTheIdentity(t *testing.T) {

@@ -5,13 +5,14 @@ package ordering
 
 import (
 	"context"
+	"math"
 	"math/bits"
 
-	"github.com/tacho-solver/tacho/internal/dissect"
 	"github.com/tacho-solver/tacho/internal/graph"
-	"github.com/tacho-solver/tacho/internal/mindegree"
+	"github.com/tacho-solver/tacho/internal/order/dissect"
+	"github.com/tacho-solver/tacho/internal/order/mindegree"
 	"github.com/tacho-solver/tacho/internal/symbolic"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 const (
@@ -20,11 +21,16 @@ const (
 	// dissectionRepaid is the work of factorizations from which dissecting saves more than it costs:
 	// it takes about 100 ns a unit longer than minimum degree, and saves up to half.
 	dissectionRepaid = 5000
-	// secondOpinionRepaid is the work beside which minimum degree, at about 70 ns a unit, adds a fortieth.
-	secondOpinionRepaid = 100_000
+	// secondOpinionRepaid is the work beside which minimum degree, at about 70 ns a unit, adds a fortieth,
+	// though it runs on one core and the factorization on several.
+	secondOpinionRepaid = 400_000
+	// Under quickSize, minimum degree takes a few milliseconds, and tells the work better than any guess.
+	quickSize = 250_000
 	// uncachedVertices is the size from which minimum degree misses the cache so often that dissecting a mesh
 	// into cached leaves is no slower, unless the mesh is a thin strip, with less work than thinStrip.
 	uncachedVertices, thinStrip = 60_000, 100
+	// A full band keeps its order, if it is long enough for a search to take time, and too narrow to share between threads.
+	leastBandRows, widestBand = 256, 32
 	// A mesh has a mean degree of meshDegree or more, and at most hubShare of its arcs at hubs, which have
 	// hubDegree times the mean. Trees fail the first test, and power-law graphs the second.
 	meshDegree, hubDegree, hubShare = 2.8, 4, 0.08
@@ -32,33 +38,48 @@ const (
 
 // reduceFill orders a graph by AMD, ND or Auto.
 func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, error) {
-	switch {
-	case c.method == AMD:
-		return c.minimumDegree(ctx, g, mindegree.Degree)
-	case c.method == ND || c.treeCut != nil || c.bandedLeaves:
-		return c.finishDissection(ctx, g, c.startDissection(ctx, g))
-	case resemblesMesh(g):
-		return c.orderMesh(ctx, g)
+	if c.method == AMD {
+		return c.minimumDegree(ctx, g)
 	}
-	best, err := c.minimumDegree(ctx, g, mindegree.MeanFill)
+	var d *dissect.Dissection
+	defer func() {
+		if d != nil {
+			c.effort.Then(d.Effort())
+		}
+	}()
+	if c.method == ND || c.treeCut != nil || c.bandedLeaves {
+		d = c.startDissection(ctx, g)
+		return c.finishDissection(ctx, g, d, nil)
+	}
+	if g.Size() >= quickSize && resemblesMesh(g) {
+		d = c.startDissection(ctx, g)
+		if work, mesh := d.ExpectedWork(); mesh {
+			return c.orderMesh(ctx, g, d, work)
+		}
+	}
+	best, err := c.minimumDegree(ctx, g)
 	if err != nil || c.work(g, best) < dissectionRepaid {
 		return best, err
 	}
-	rival, err := c.finishDissection(ctx, g, c.startDissection(ctx, g))
+	if d == nil {
+		d = c.startDissection(ctx, g)
+	} else {
+		task.Step(ctx, "dissection")
+	}
+	rival, err := c.finishDissection(ctx, g, d, best)
 	return cheaper(best, rival, err)
 }
 
-// orderMesh decides from the width of the mesh, so that it seldom runs both methods.
-func (c *config) orderMesh(ctx context.Context, g *graph.Graph) (*candidate, error) {
-	d := c.startDissection(ctx, g)
-	if work := d.ExpectedWork(); work < thinStrip || work < dissectionRepaid && g.Len() < uncachedVertices {
-		return c.minimumDegree(ctx, g, mindegree.MeanFill)
+// orderMesh decides from the work that the mesh's width suggests, so that it seldom runs both methods.
+func (c *config) orderMesh(ctx context.Context, g *graph.Graph, d *dissect.Dissection, work float64) (*candidate, error) {
+	if work < thinStrip || work < dissectionRepaid && g.Len() < uncachedVertices {
+		return c.minimumDegree(ctx, g)
 	}
-	best, err := c.finishDissection(ctx, g, d)
+	best, err := c.finishDissection(ctx, g, d, nil)
 	if err != nil || c.work(g, best) < secondOpinionRepaid {
 		return best, err
 	}
-	rival, err := c.minimumDegree(ctx, g, mindegree.MeanFill)
+	rival, err := c.minimumDegree(ctx, g)
 	return cheaper(best, rival, err)
 }
 
@@ -96,13 +117,13 @@ func cheaper(first, second *candidate, err error) (*candidate, error) {
 	return first, nil
 }
 
-func (c *config) minimumDegree(ctx context.Context, g *graph.Graph, rule mindegree.Rule) (*candidate, error) {
+func (c *config) minimumDegree(ctx context.Context, g *graph.Graph) (*candidate, error) {
 	task.Step(ctx, "minimum degree")
-	order, err := mindegree.Order(ctx, g, nil, rule)
+	draft, err := mindegree.Order(ctx, g)
 	if err != nil {
 		return nil, err
 	}
-	return c.count(ctx, g, AMD, order)
+	return c.complete(ctx, g, AMD, draft, oneBlock(int(g.TotalWeight())))
 }
 
 func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.Dissection {
@@ -115,12 +136,22 @@ func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.D
 	return dissect.Start(ctx, g, opts)
 }
 
-func (c *config) finishDissection(ctx context.Context, g *graph.Graph, d *dissect.Dissection) (*candidate, error) {
-	order, blocks, err := d.Finish()
-	if err != nil {
-		return nil, err
+// finishDissection returns the rival, which may be nil, if it soon proves better.
+func (c *config) finishDissection(ctx context.Context, g *graph.Graph, d *dissect.Dissection, rival *candidate) (*candidate, error) {
+	flops := math.Inf(1)
+	if rival != nil {
+		flops = rival.Flops
 	}
+	draft, blocks, err := d.Finish(flops)
+	if draft == nil || err != nil {
+		return rival, err
+	}
+	return c.complete(ctx, g, ND, draft, blocks)
+}
+
+func (c *config) complete(ctx context.Context, g *graph.Graph, method Method, d *symbolic.Draft, blocks []symbolic.Block) (*candidate, error) {
 	task.Step(ctx, "column counts")
-	e, err := symbolic.Eliminate(ctx, g, order, d.Leaves(), c.threads)
-	return &candidate{e, ND, blocks}, err
+	e, err := d.Complete(ctx, g, c.threads)
+	c.effort.Then(d.Effort)
+	return &candidate{c.charge(e), method, blocks}, err
 }

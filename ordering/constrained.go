@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tacho-solver/tacho/internal/graph"
-	"github.com/tacho-solver/tacho/internal/mindegree"
+	"github.com/tacho-solver/tacho/internal/order/mindegree"
 )
 
 // orderConstrained runs minimum degree within classes or blocks. Twins may differ in class, so g has every row.
@@ -28,7 +28,8 @@ func (c *config) orderConstrained(ctx context.Context, g *graph.Graph) (*candida
 			return nil, err
 		}
 	}
-	order, err := mindegree.Order(ctx, g, class, mindegree.Degree)
+	order, effort, err := mindegree.OrderClasses(ctx, g, class)
+	c.effort.Then(effort)
 	if err != nil {
 		return nil, err
 	}

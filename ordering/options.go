@@ -1,5 +1,11 @@
 package ordering
 
+import (
+	"cmp"
+
+	"github.com/tacho-solver/tacho/internal/sys/task"
+)
+
 // An Option changes how [Order] works.
 type Option func(*config)
 
@@ -16,6 +22,10 @@ type config struct {
 	permutation *[]int
 	classes     *[]int
 	within      *Ordering
+	partner     []int
+	last        []int
+
+	effort task.Effort // so far
 }
 
 // WithMethod chooses the method. The default is [Auto].
@@ -70,7 +80,7 @@ func newConfig(n int, opts []Option) (*config, error) {
 	if err := c.checkRanges(); err != nil {
 		return nil, err
 	}
-	return c, c.checkConstraints(n)
+	return c, cmp.Or(c.checkConstraints(n), c.checkPairs(n), c.checkLast(n))
 }
 
 func (c *config) checkRanges() error {

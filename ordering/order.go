@@ -6,7 +6,13 @@ import (
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/symbolic"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
+)
+
+// The memory of a graph with its column counts, and of a search for less fill in it, as measured.
+const (
+	graphBytesPerRow, graphBytesPerEntry = 80, 12
+	workBytesPerVertex, workBytesPerArc  = 140, 24
 )
 
 // Order orders the square pattern p as A + A', so p may hold either triangle, both, or an unsymmetric matrix.
@@ -29,30 +35,47 @@ func Order(ctx context.Context, p *crs.Pattern, opts ...Option) (*Ordering, erro
 		return nil, err
 	}
 	task.Step(ctx, "graph")
-	triangle, err := foldPattern(p)
+	triangle, err := foldPattern(p, c.threads)
 	if err != nil {
 		return nil, err
 	}
+	c.effort = triangle.Effort()
 	best, err := c.order(ctx, triangle, n)
+	if err == nil && len(c.last) > 0 {
+		best, err = c.moveLast(ctx, triangle.Graph(), best)
+	}
 	if err != nil {
 		return nil, err
 	}
-	blocks := prune(mergeSmallLeaves(best.blocks, c.minBlockSize), c.pruneCut)
+	best.Effort = c.effort
+	blocks := best.blocks
+	if len(blocks) > 1 {
+		blocks = prune(mergeSmallLeaves(blocks, c.minBlockSize), c.pruneCut)
+	}
 	return (*Ordering)(symbolic.NewOrdered(p, best.Elimination, int(best.method), blocks)), nil
 }
 
-func foldPattern(p *crs.Pattern) (*graph.Triangle, error) {
-	if n, _ := p.Dims(); n > graph.MaxVertices {
+func foldPattern(p *crs.Pattern, threads int) (*graph.Triangle, error) {
+	n, _ := p.Dims()
+	if n > graph.MaxVertices {
 		return nil, &crs.LimitError{What: "the matrix to order", Needed: int64(n), Available: graph.MaxVertices, Unit: "rows"}
 	}
+	if err := graph.CheckRoom("the graph to order", graphBytesPerRow*float64(n)+graphBytesPerEntry*float64(p.NNZ())); err != nil {
+		return nil, err
+	}
 	const maxEdges = graph.MaxArcs / 2
-	triangle := graph.NewTriangle(p.Arrays())
+	start, columns := p.Arrays()
+	triangle := graph.NewTriangle(start, columns, threads)
 	if p.NNZ() > maxEdges && triangle.Edges() > maxEdges {
 		return nil, &crs.LimitError{
 			What: "the matrix to order", Needed: int64(triangle.Edges()), Available: maxEdges, Unit: "entries above the diagonal",
 		}
 	}
 	return triangle, nil
+}
+
+func checkWorkRoom(g *graph.Graph) error {
+	return graph.CheckRoom("the ordering", workBytesPerVertex*float64(g.Len())+workBytesPerArc*float64(len(g.Adj)))
 }
 
 // A candidate is an ordering of a graph's vertices. Its blocks count rows.
@@ -66,7 +89,23 @@ type candidate struct {
 func (c *config) count(ctx context.Context, g *graph.Graph, method Method, order []int32) (*candidate, error) {
 	task.Step(ctx, "column counts")
 	e, err := symbolic.Eliminate(ctx, g, order, nil, c.threads)
-	return &candidate{e, method, oneBlock(int(g.TotalWeight()))}, err
+	return &candidate{c.charge(e), method, oneBlock(int(g.TotalWeight()))}, err
+}
+
+// charge adds the effort of an elimination, which may be nil.
+func (c *config) charge(e *symbolic.Elimination) *symbolic.Elimination {
+	if e != nil {
+		c.effort.Then(e.Effort)
+	}
+	return e
+}
+
+// expand returns the elimination of the rows.
+func (c *config) expand(e *symbolic.Elimination, g *graph.Compressed) *symbolic.Elimination {
+	if c.effort.Then(g.Effort); g.VertexOf == nil {
+		return e
+	}
+	return c.charge(e.Expand(g))
 }
 
 func (c *config) order(ctx context.Context, t *graph.Triangle, n int) (*candidate, error) {
@@ -87,14 +126,22 @@ func (c *config) order(ctx context.Context, t *graph.Triangle, n int) (*candidat
 		if err != nil {
 			return nil, err
 		}
+		c.effort.Then(task.Serial(rcmPasses * g.Size()))
 		return c.count(ctx, g, RCM, order)
+	case c.partner != nil:
+		return c.orderPairs(ctx, t)
+	case c.method == Auto && c.treeCut == nil && !c.bandedLeaves && n >= leastBandRows && t.IsFullBand(widestBand):
+		return c.count(ctx, t.Graph(), Natural, graph.Identity(n))
 	}
 	compressed := t.Compress()
+	if err := checkWorkRoom(&compressed.Graph); err != nil {
+		return nil, err
+	}
 	compressed.Localize()
 	best, err := c.reduceFill(ctx, &compressed.Graph)
 	if err != nil {
 		return nil, err
 	}
-	best.Elimination = best.Expand(compressed)
+	best.Elimination = c.expand(best.Elimination, compressed)
 	return best, nil
 }

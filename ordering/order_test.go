@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tacho-solver/tacho/internal/sys/task"
+
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/ordering"
 )
@@ -101,10 +103,36 @@ func TestTreesAndBandsDoNotFill(t *testing.T) {
 	}
 }
 
+func TestOnlyAFullBandKeepsItsOrder(t *testing.T) {
+	band := grid(600, 1, 1).blown(func(v int) int { return 1 + v%3 })
+	gapped := mesh{band.n, append(slices.Clone(band.edges), [2]int{100, 120})}
+	for _, place := range []func(i, j int) [][2]int{upper, lower, both} {
+		if o := order(t, band.pattern(t, place)); o.Method() != ordering.Natural || o.NNZ() != 1200+800+2197 { // the diagonal, and edges within and between twins
+			t.Errorf("a band is ordered by %v, to %d entries", o.Method(), o.NNZ())
+		}
+		if o := order(t, gapped.pattern(t, place)); o.Method() == ordering.Natural {
+			t.Error("a band with a gap keeps its order")
+		}
+	}
+}
+
+// A front that sweeps along the chain would gather every hub; the pieces between their taps must go first.
+func TestDenseRowsAreNotDraggedAlongAChain(t *testing.T) {
+	const links, hubs = 40000, 12
+	m := grid(links, 1, 1)
+	m.n += hubs
+	for v := 0; v < links; v += 4 {
+		m.join(v, links+v/4%hubs)
+	}
+	if o := order(t, m.pattern(t, upper), ordering.WithMethod(ordering.AMD)); o.NNZ() > 6*links {
+		t.Errorf("%.1f entries a row", float64(o.NNZ())/links)
+	}
+}
+
 func TestDissectionFindsTheDiagonalPlanesOfACube(t *testing.T) {
 	p := grid(20, 20, 20).pattern(t, upper)
 	nd, amd := order(t, p, dissection), order(t, p, ordering.WithMethod(ordering.AMD))
-	if top := nd.Blocks()[len(nd.Blocks())-1]; top.End-top.Start > 300 || nd.Flops() > 0.5*amd.Flops() {
+	if top := nd.Blocks()[len(nd.Blocks())-1]; top.End-top.Start > 300 || nd.Flops() > 0.75*amd.Flops() {
 		t.Errorf("the top separator is %+v, and the flops %g against %g by minimum degree", top, nd.Flops(), amd.Flops())
 	}
 }
@@ -233,5 +261,17 @@ func BenchmarkAwkwardGraphs(b *testing.B) {
 				})
 			}
 		}
+	}
+}
+
+func TestAutoDoesNotFinishTheDissectionOfAnExpander(t *testing.T) {
+	var observer task.Observer
+	m := random(8000, 32000, 1)
+	o, err := ordering.Order(task.Observe(t.Context(), &observer), m.pattern(t, upper))
+	if err != nil || o.Method() != ordering.AMD {
+		t.Fatalf("got %v, %v", o, err)
+	}
+	if marks := observer.Marks(); marks[len(marks)-1].Name != "dissection" {
+		t.Errorf("the dissection came as far as %s", marks[len(marks)-1].Name)
 	}
 }

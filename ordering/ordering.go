@@ -26,10 +26,10 @@ func (o *Ordering) content() *symbolic.Ordered { return (*symbolic.Ordered)(o) }
 func (o *Ordering) Len() int { return len(o.content().Elimination().Perm) }
 
 // Permutation returns a new slice whose entry k is the row of A that is eliminated k-th.
-func (o *Ordering) Permutation() []int { return widen(o.content().Elimination().Perm) }
+func (o *Ordering) Permutation() []int { return graph.Widen(o.content().Elimination().Perm) }
 
 // Inverse returns a new slice whose entry i is the step at which row i of A is eliminated.
-func (o *Ordering) Inverse() []int { return widen(graph.Inverse(o.content().Elimination().Perm)) }
+func (o *Ordering) Inverse() []int { return graph.Widen(graph.Inverse(o.content().Elimination().Perm)) }
 
 // Method returns the method that gave the permutation, which is never [Auto].
 func (o *Ordering) Method() Method { return Method(o.content().Method()) }
@@ -67,12 +67,4 @@ func (o *Ordering) EliminationHeight() int {
 		}
 	}
 	return int(height)
-}
-
-func widen(narrow []int32) []int {
-	wide := make([]int, len(narrow))
-	for i, v := range narrow {
-		wide[i] = int(v)
-	}
-	return wide
 }

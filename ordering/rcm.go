@@ -15,6 +15,9 @@ import (
 // peripheralSearches bounds the searches of one component. The depth seldom grows after the third.
 const peripheralSearches = 8
 
+// rcmPasses over a graph take as long as its usual three searches, with their sorting.
+const rcmPasses = 10
+
 type bandSearch struct {
 	g       *graph.Graph
 	reached []bool

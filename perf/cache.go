@@ -10,9 +10,9 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/probe"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/dense/probe"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // CPU describes this machine's processor, as its models do.
@@ -56,9 +56,10 @@ func (m *Model) cached() (*Model, bool) {
 	return old, true
 }
 
-// Load returns the [Cached] model, or else calibrates one and caches it. A damaged or unwritable cache only costs it time.
+// Load returns the [Cached] model, or else, or if that lacks a table, calibrates one and caches it.
+// A damaged or unwritable cache only costs it time.
 func Load(ctx context.Context, threads int) (*Model, error) {
-	if m, ok := Cached(threads); ok {
+	if m, ok := Cached(threads); ok && len(m.Chase) > 0 {
 		return m, nil
 	}
 	m, err := Calibrate(ctx, Options{Threads: threads})

@@ -7,10 +7,10 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/tacho-solver/tacho/internal/memlimit"
-	"github.com/tacho-solver/tacho/internal/probe"
-	"github.com/tacho-solver/tacho/internal/task"
-	"github.com/tacho-solver/tacho/internal/transport"
+	"github.com/tacho-solver/tacho/internal/dense/probe"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/message"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // Options say how to calibrate. The zero value is the quick calibration on GOMAXPROCS threads.
@@ -30,7 +30,7 @@ const (
 	fullGatherLog               = 26
 	quickPongLog, fullPongLog   = 20, 24
 	// rounds spreads the samples of each size over the calibration, so that a burst of noise spoils none.
-	rounds = 3
+	rounds = 2
 	// stagger keeps the arrays of one kernel out of each other's cache sets; it is a whole number of cache lines.
 	stagger = 8 * 21
 )
@@ -50,16 +50,17 @@ func calibrate(ctx context.Context, o Options, log int) (*Model, error) {
 		return nil, err
 	}
 	c := &calibration{ctx: ctx, model: m, set: probe.Named(m.Kernel), full: o.Full, log: log}
-	for available := memlimit.Available(); c.log > leastLog && int64(16)<<c.log > available; {
+	for available := memory.Available(); c.log > leastLog && int64(16)<<c.log > available; {
 		c.log--
 	}
 	values, free, err := probe.Allocate(3<<(c.log-1) + 2*stagger)
 	if err != nil {
 		return nil, fmt.Errorf("perf: no memory to calibrate in: %w", err)
 	}
-	defer free()
 	c.values = values
 	task.Run(m.Threads, c.tables)
+	free()
+	c.touches()
 	if err := c.pongs(); err != nil {
 		return nil, err
 	}
@@ -89,8 +90,9 @@ func (c *calibration) tables(w *task.Worker) {
 		c.peaks()
 		c.launches()
 		c.streams()
-		c.gathers()
 	}
+	c.gathers()
+	c.chases()
 }
 
 // measure enters in a table the best time of run, times a factor. The first of the samples warms the caches.
@@ -109,15 +111,8 @@ func (c *calibration) measure(t *Table, size int, factor float64, run func()) {
 }
 
 func (c *calibration) peaks() {
-	const steps, atLeast = 1 << 17, 10 * time.Millisecond
-	rate := func(single bool) float64 {
-		flops := c.set.Peak(single, steps) * float64(c.model.Threads)
-		return flops / probe.Best(3, atLeast, func() {
-			c.worker.For(c.model.Threads, func(*task.Worker, int) { c.set.Peak(single, steps) })
-		})
-	}
-	c.model.PeakDouble = max(c.model.PeakDouble, rate(false))
-	c.model.PeakSingle = max(c.model.PeakSingle, rate(true))
+	c.model.PeakDouble = max(c.model.PeakDouble, c.set.PeakRate(c.worker, c.model.Threads, false))
+	c.model.PeakSingle = max(c.model.PeakSingle, c.set.PeakRate(c.worker, c.model.Threads, true))
 }
 
 func (c *calibration) launches() {
@@ -201,18 +196,18 @@ func (c *calibration) pongs() error {
 		maxLog = fullPongLog
 	}
 	maxLog = min(maxLog, c.log-3)
-	return transport.Threads(c.ctx, ranks, func(e transport.Endpoint) error {
+	return message.Threads(c.ctx, ranks, func(e *message.Link) error {
 		var neighbours []int
 		for _, peer := range []int{e.Rank() - 1, e.Rank() + 1} {
 			if peer >= 0 && peer < ranks {
 				neighbours = append(neighbours, peer)
 			}
 		}
-		ping, err := transport.PingPong(e, maxLog)
+		ping, err := message.PingPong(e, maxLog)
 		if err != nil {
 			return err
 		}
-		halo, err := transport.HaloPong(e, neighbours, neighbours, maxLog)
+		halo, err := message.HaloPong(e, neighbours, neighbours, maxLog)
 		if err == nil && e.Rank() == 0 {
 			for log := range ping {
 				c.model.PingPong = c.model.PingPong.with(Point{1 << log, ping[log]})

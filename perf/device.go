@@ -2,9 +2,6 @@ package perf
 
 import (
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 )
 
 // A Device is what one GPU was measured to do. Its tables mean what a [Model]'s do.
@@ -47,12 +44,6 @@ func (d *Device) Validate() error {
 	if !plausible(d.PeakDouble) || !plausible(d.PeakSingle) {
 		return errors.New("a peak rate of its device is missing or out of range")
 	}
-	tables := map[string]Table{"launch": d.Launch, "copy": d.Copy, "add": d.Add, "read": d.Read, "write": d.Write,
-		"gather": d.Gather, "upload": d.Upload, "download": d.Download}
-	for _, name := range slices.Sorted(maps.Keys(tables)) {
-		if t := tables[name]; len(t) == 0 || !t.valid() {
-			return fmt.Errorf("its device's %s table needs ascending sizes and positive times", name)
-		}
-	}
-	return nil
+	return validateTables("its device's", map[string]*Table{"launch": &d.Launch, "copy": &d.Copy, "add": &d.Add, "read": &d.Read,
+		"write": &d.Write, "gather": &d.Gather, "upload": &d.Upload, "download": &d.Download})
 }

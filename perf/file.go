@@ -1,6 +1,7 @@
 package perf
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,11 +10,12 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tacho-solver/tacho/internal/safefile"
+	"github.com/tacho-solver/tacho/internal/sys/safefile"
 )
 
 // maxFileBytes is a hundred times the size of a full model.
@@ -62,17 +64,23 @@ func (m *Model) validate() error {
 	case !plausible(m.PeakDouble) || !plausible(m.PeakSingle):
 		return errors.New("a peak rate is missing or out of range")
 	}
-	if m.Device != nil {
-		if err := m.Device.Validate(); err != nil {
-			return err
-		}
-	}
 	tables := m.tables()
+	maps.DeleteFunc(tables, func(_ string, t *Table) bool { return len(*t) == 0 && (t == &m.Chase || t == &m.Touch) })
+	for name, t := range m.Routines {
+		tables[strconv.Quote(name)] = &t
+	}
+	if m.Device != nil {
+		return cmp.Or(m.Device.Validate(), validateTables("its", tables))
+	}
+	return validateTables("its", tables)
+}
+
+func validateTables(owner string, tables map[string]*Table) error {
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		if t := *tables[name]; len(t) == 0 {
-			return fmt.Errorf("its %s table is empty", name)
+			return fmt.Errorf("%s %s table is empty", owner, name)
 		} else if !t.valid() {
-			return fmt.Errorf("its %s table needs ascending sizes and positive times", name)
+			return fmt.Errorf("%s %s table needs ascending sizes and positive times", owner, name)
 		}
 	}
 	return nil

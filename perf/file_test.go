@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tacho-solver/tacho/internal/dense/probe"
 	"github.com/tacho-solver/tacho/internal/perftest"
-	"github.com/tacho-solver/tacho/internal/probe"
 	"github.com/tacho-solver/tacho/perf"
 )
 

@@ -4,7 +4,11 @@
 // that over the measured time is the kernel's efficiency. The formulas are in docs/model.md.
 package perf
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"maps"
+)
 
 // Version is the version of the models that this package writes. It reads all earlier ones.
 const Version = 1
@@ -31,6 +35,15 @@ type Model struct {
 	Write Table `json:"write"`
 	// Gather is the time to sum an array of doubles in random order, by its bytes.
 	Gather Table `json:"gather"`
+	// Chase is the time of one load whose address depends on the last, by the bytes that the addresses spread over.
+	// Touch is the time that one thread takes to write memory that is new to the process, by its bytes.
+	// Both are empty in a model of the first release.
+	Chase Table `json:"chase,omitempty"`
+	Touch Table `json:"touch,omitempty"`
+	// Routines hold the time of a unit of work in each of tacho's own routines, by size, and Build tells the code that was
+	// timed. [Calibrate] leaves them to tacho.LoadModel. The names of the routines may change with the code.
+	Routines map[string]Table `json:"routines,omitempty"`
+	Build    string           `json:"build,omitempty"`
 	// PingPong and HaloPong are half of a round trip, by the bytes of one message.
 	PingPong Table `json:"pingpong"`
 	HaloPong Table `json:"halopong"`
@@ -43,7 +56,7 @@ type Model struct {
 func (m *Model) tables() map[string]*Table {
 	return map[string]*Table{
 		"launch": &m.Launch, "copy": &m.Copy, "add": &m.Add, "read": &m.Read, "write": &m.Write,
-		"gather": &m.Gather, "pingpong": &m.PingPong, "halopong": &m.HaloPong,
+		"gather": &m.Gather, "pingpong": &m.PingPong, "halopong": &m.HaloPong, "chase": &m.Chase, "touch": &m.Touch,
 	}
 }
 
@@ -121,9 +134,15 @@ func streamAt(table func(Stream) (Table, error), s Stream, bytes float64) (float
 }
 
 // improve takes from another model of the same machine each better time, and each size that m lacks.
+// The routines' times are to be typical, not the best, so it takes only those that m lacks.
 func (m *Model) improve(other *Model) {
 	m.Calibrations += other.Calibrations
 	m.PeakDouble, m.PeakSingle = max(m.PeakDouble, other.PeakDouble), max(m.PeakSingle, other.PeakSingle)
+	if m.Build = cmp.Or(m.Build, other.Build); m.Build == other.Build && other.Routines != nil {
+		routines := maps.Clone(other.Routines)
+		maps.Copy(routines, m.Routines)
+		m.Routines = routines
+	}
 	theirs := other.tables()
 	for name, table := range m.tables() {
 		for _, p := range *theirs[name] {

@@ -5,10 +5,11 @@ import (
 	"fmt"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/graph"
-	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/scalar"
-	"github.com/tacho-solver/tacho/internal/sparseblock"
+	"github.com/tacho-solver/tacho/internal/store/sparseblock"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // A Compressed solves with a triangular matrix T in compressed rows. It holds a copy, and is safe for concurrent use.
@@ -115,12 +116,12 @@ func pack[T crs.Scalar](u *crs.Matrix[T]) (*sparseblock.Pattern, []T, error) {
 //
 // A right-hand side that is not finite gives a [*crs.NotFiniteError], and a solution that is not gives [ErrOverflow].
 func (s *Compressed[T]) Solve(x, b []T) error {
-	return s.SolveMany(context.Background(), refine.Vector(x), refine.Vector(b))
+	return s.SolveMany(context.Background(), vectors.Vector(x), vectors.Vector(b))
 }
 
 // SolveTransposed sets x = inv(T') b, where ' is the conjugate transpose. The two may overlap.
 func (s *Compressed[T]) SolveTransposed(x, b []T) error {
-	return s.SolveTransposedMany(context.Background(), refine.Vector(x), refine.Vector(b))
+	return s.SolveTransposedMany(context.Background(), vectors.Vector(x), vectors.Vector(b))
 }
 
 // SolveMany is [Compressed.Solve] for each column of B.
@@ -134,4 +135,4 @@ func (s *Compressed[T]) SolveTransposedMany(ctx context.Context, x, b crs.Dense[
 }
 
 // ErrOverflow is the error of a solve whose solution is too large for its type. It is cholesky.ErrOverflow too.
-var ErrOverflow = refine.ErrOverflow
+var ErrOverflow = factor.ErrOverflow

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/refine"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 	"github.com/tacho-solver/tacho/ordering"
 	"github.com/tacho-solver/tacho/trisolve"
@@ -58,7 +58,7 @@ func testCompressed[T crs.Scalar](t *testing.T, columns int, sides ...int) {
 			{trisolve.WithThreads(3), trisolve.WithBlocks(o.Blocks())},
 			{trisolve.WithThreads(2), trisolve.WithBlocks(notATree), trisolve.WithBlockColumns(5)},
 		} {
-			s, x, inPlace := valueOf(trisolve.NewCompressed(m, triangle, opts...)), crs.NewDense[T](n, columns), refine.Clone(b)
+			s, x, inPlace := valueOf(trisolve.NewCompressed(m, triangle, opts...)), crs.NewDense[T](n, columns), vectors.Clone(b)
 			if err := errors.Join(s.SolveMany(t.Context(), x, b), s.SolveTransposedMany(t.Context(), inPlace, inPlace)); err != nil {
 				t.Fatal(err)
 			}
@@ -125,7 +125,7 @@ func TestCompressedSolvesCheckTheirVectors(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := s.SolveMany(ctx, refine.Vector(x[:2]), refine.Vector([]float64{1, 1})); !errors.Is(err, context.Canceled) {
+	if err := s.SolveMany(ctx, vectors.Vector(x[:2]), vectors.Vector([]float64{1, 1})); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled solve gives %v", err)
 	}
 	if err := valueOf(trisolve.NewCompressed(valueOf(crs.FromTriplets[float64](0, 0, nil, nil, nil)), crs.Lower)).Solve(nil, nil); err != nil {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/sparseblock"
+	"github.com/tacho-solver/tacho/internal/store/sparseblock"
 	"github.com/tacho-solver/tacho/internal/symbolic"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 	"github.com/tacho-solver/tacho/ordering"
 )
 

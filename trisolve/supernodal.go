@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/supernodal"
+	"github.com/tacho-solver/tacho/internal/store/supernodal"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
 )
 
 // A Supernodal solves with one half of a Cholesky factorization P A P' = U'U. A cholesky.Factor returns it.
@@ -18,12 +18,12 @@ type Supernodal[T crs.Scalar] supernodal.Sweeper[T]
 
 // Solve sets x = inv(G) b. The two may overlap.
 func (g *Supernodal[T]) Solve(x, b []T) error {
-	return g.SolveMany(context.Background(), refine.Vector(x), refine.Vector(b))
+	return g.SolveMany(context.Background(), vectors.Vector(x), vectors.Vector(b))
 }
 
 // SolveTransposed sets x = inv(G') b, where ' is the conjugate transpose. The two may overlap.
 func (g *Supernodal[T]) SolveTransposed(x, b []T) error {
-	return g.SolveTransposedMany(context.Background(), refine.Vector(x), refine.Vector(b))
+	return g.SolveTransposedMany(context.Background(), vectors.Vector(x), vectors.Vector(b))
 }
 
 // SolveMany is [Supernodal.Solve] for each column of B.

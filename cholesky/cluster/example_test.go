@@ -10,7 +10,7 @@ import (
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/cholesky/cluster"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/mpi/mpitest"
+	"github.com/tacho-solver/tacho/internal/ranks/mpi/mpitest"
 )
 
 func matrix() *crs.Matrix[float64] {

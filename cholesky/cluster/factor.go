@@ -1,190 +1,102 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"sync"
+	"errors"
 
+	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/cholesky"
+	"github.com/tacho-solver/tacho/cholesky/internal/backend"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/supernodal"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/method"
+	"github.com/tacho-solver/tacho/internal/ranks"
+	"github.com/tacho-solver/tacho/internal/ranks/mpi"
 	"github.com/tacho-solver/tacho/internal/symbolic"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/sealed"
+	"github.com/tacho-solver/tacho/perf"
 )
 
-// A Factor is U in P A P' = U'U, spread over the ranks. Its methods and errors are those of [cholesky.Factor].
-// It is safe for concurrent use: calls take turns.
-type Factor[T crs.Scalar] struct {
-	world       *World
-	analysis    *cholesky.Analysis
-	id, threads int
+// ErrClosed is the error of a factor after its Close, and of a world after its [Run].
+var ErrClosed = factor.ErrClosed
 
-	mu     sync.Mutex
-	system refine.System[T] // its Matrix is nil unless the factor is whole
-	part   *part[T]         // nil once closed
+// A World is rank 0's hold on the ranks of the job. It is safe for concurrent use: calls take turns.
+type World ranks.World
+
+// Run starts MPI, calls body on rank 0, and ends MPI, which can start only once in a process. On rank 0 it returns
+// body's error. The other ranks serve until body has returned, and then return nil unless MPI itself failed.
+// A process that gets an error should exit, since that is what makes the launcher end a broken job.
+//
+// The library is the file TACHO_MPI_LIB, or else one beside the mpiexec on the path, or else one on the loader's path.
+func Run(ctx context.Context, body func(*World) error) error {
+	var result error
+	err := mpi.Run(func(w mpi.World) (err error) {
+		result, err = ranks.Run(ctx, w, w.Library(), func(w *ranks.World) error { return body((*World)(w)) })
+		return err
+	})
+	if err != nil && !errors.Is(result, err) {
+		return errors.Join(result, err)
+	}
+	return result
 }
+
+func (w *World) inner() *ranks.World { return (*ranks.World)(w) }
+
+// Backend returns the job for [tacho.Options]. It takes Cholesky factorizations. The options' threads and memory limit
+// are then those of each rank, as in [WithThreads] and [WithMaxMemory].
+func (w *World) Backend() *tacho.Backend { return (*tacho.Backend)(sealed.New(w.inner().Backend())) }
+
+// Size returns the number of ranks.
+func (w *World) Size() int { return w.inner().Size() }
+
+// Library describes the MPI library that was loaded.
+func (w *World) Library() string { return w.inner().Library() }
+
+// PingPong measures half of a round trip between neighbouring ranks, by the bytes of a message, as the table of a
+// [perf.Model]. With one rank it is empty.
+func (w *World) PingPong() (table perf.Table, err error) { return w.inner().PingPong() }
+
+// Usage returns each rank's usage.
+func (w *World) Usage() (usage []Usage, err error) { return w.inner().Usage() }
+
+// Traffic counts the Messages and Bytes that a rank sends. Its method Seconds gives their time by a ping-pong table.
+type Traffic = ranks.Traffic
+
+// Usage is what one rank has used: PeakBytes of resident memory, the Threads that the latest factor may use, and the
+// [Traffic] of the latest Factor and the latest Solve.
+type Usage = ranks.Usage
+
+// An Option changes how a matrix is factored.
+type Option func(*config)
+
+type config struct{ method.Config }
+
+// WithAnalysis factors on an analysis of the matrix's pattern, and so with its triangle and its ordering.
+// The default is that of [cholesky.Analyze].
+func WithAnalysis(a *cholesky.Analysis) Option {
+	return func(c *config) { c.Analysis.Structure = (*symbolic.Analysis)(a) }
+}
+
+// WithThreads sets the most threads of each rank. The default, and zero, is GOMAXPROCS divided among the ranks that
+// share the same processors.
+func WithThreads(n int) Option { return func(c *config) { c.Threads = n } }
+
+// WithMaxMemory refuses, with a *crs.LimitError and before allocating it, a factor of which any rank's [Share] needs
+// more bytes. The default, and zero, holds the ranks of each machine to the memory available there.
+func WithMaxMemory(bytes int64) Option { return func(c *config) { c.MaxMemory = bytes } }
+
+// A Factor is U in P A P' = U'U, spread over the ranks. It has the Solve, SolveMany, Refine, Condition, Refactorize,
+// LogDet, SmallestPivot, Analysis and Permutation of a [cholesky.Factor], with their errors, and Close, which frees it
+// on all ranks as the end of [Run] does. It is safe for concurrent use: calls take turns.
+type Factor[T crs.Scalar] struct{ remote[T] }
+
+type remote[T crs.Scalar] = backend.Factor[T]
 
 // Factorize orders and analyzes a Hermitian positive definite matrix on rank 0, and factors it on all ranks.
-func Factorize[T crs.Scalar](ctx context.Context, w *World, a *crs.Matrix[T], opts ...Option) (_ *Factor[T], err error) {
-	c := configure(opts)
-	if c.analysis == nil {
-		if c.analysis, err = cholesky.Analyze(ctx, a.Pattern()); err != nil {
-			return nil, err
-		}
-	}
-	f := &Factor[T]{world: w, analysis: c.analysis, threads: task.Threads(c.threads)}
-	system, err := f.check(a)
-	if err == nil {
-		err = w.do(func() error { return f.create(c) })
-	}
-	if err != nil {
+func Factorize[T crs.Scalar](ctx context.Context, w *World, a *crs.Matrix[T], opts ...Option) (*Factor[T], error) {
+	f, c := new(Factor[T]), backend.Configure(config{method.Config{Method: factor.Cholesky, Backend: new(w.inner().Backend()), Fragile: true}}, opts)
+	if err := backend.Cycle(&f.remote).Factorize(ctx, a, &c.Config); err != nil {
 		return nil, err
 	}
-	if err := f.run(ctx, system); err != nil {
-		return nil, cmp.Or(f.Close(), err)
-	}
 	return f, nil
-}
-
-func (f *Factor[T]) inner() *symbolic.Analysis { return (*symbolic.Analysis)(f.analysis) }
-
-func (f *Factor[T]) check(a *crs.Matrix[T]) (refine.System[T], error) {
-	system := refine.System[T]{Matrix: a, Triangle: f.inner().Triangle()}
-	if err := f.analysis.Check(a.Pattern()); err != nil {
-		return system, err
-	}
-	return system, system.Check(f.threads)
-}
-
-// create refuses the factor before any rank has allocated, or else gives each its part.
-func (f *Factor[T]) create(c *config) error {
-	w := f.world
-	kernels, err := kernel.For[T]()
-	if err != nil {
-		return err
-	}
-	states, err := w.takeCensus()
-	if err != nil {
-		return err
-	}
-	f.threads = task.Threads(cmp.Or(c.threads, fairThreads(states)))
-	mapping := supernodal.NewMapping(supernodal.NewLayout(f.inner().Tree(), kernels.Lanes), w.Size())
-	if err := cmp.Or(checkKernels(states), checkMemory(states, sharesOf[T](mapping, f.inner().Entries(), f.threads), c.maxMemory)); err != nil {
-		return err
-	}
-	w.factors++
-	f.id, f.part = w.factors, &part[T]{rank: &w.rank}
-	if err := w.command(command{Op: opCreate, Factor: f.id, Type: typeOf[T](), Threads: f.threads}); err != nil {
-		return err
-	}
-	return f.part.deal(mapping, kernels, f.inner().Entries(), f.threads)
-}
-
-// together has the other ranks take a step with this one.
-func (f *Factor[T]) together(c command, step func() error) error {
-	if f.part == nil {
-		return ErrClosed
-	}
-	c.Factor = f.id
-	return f.world.do(func() error {
-		if err := f.world.command(c); err != nil {
-			return err
-		}
-		return step()
-	})
-}
-
-// cancellation returns the error of a step that was cut short on any rank.
-func (o outcome) cancellation(ctx context.Context) error {
-	if !o.Cancelled {
-		return nil
-	}
-	return cmp.Or(ctx.Err(), context.Canceled)
-}
-
-// Refactorize factors a matrix of the same pattern in the same storage. After any error the factor refuses to solve,
-// until a later call succeeds.
-func (f *Factor[T]) Refactorize(ctx context.Context, a *crs.Matrix[T]) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.system.Matrix = nil
-	system, err := f.check(a)
-	if err != nil {
-		return err
-	}
-	return f.run(ctx, system)
-}
-
-func (f *Factor[T]) run(ctx context.Context, system refine.System[T]) error {
-	var o outcome
-	err := f.together(command{Op: opFactor}, func() (err error) {
-		o, err = f.part.factor(ctx, system.Matrix.Values())
-		return err
-	})
-	if err = cmp.Or(err, o.cancellation(ctx)); err != nil {
-		return err
-	}
-	if o.Pivot >= 0 {
-		return cmp.Or[error](system.CheckFinite(), &cholesky.NotPositiveDefiniteError{Row: int(f.inner().Tree().Perm[o.Pivot]), Pivot: o.Value})
-	}
-	f.system = system
-	return nil
-}
-
-// Close frees the factor on all ranks. The end of [Run] does so too.
-func (f *Factor[T]) Close() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.part == nil {
-		return nil
-	}
-	defer func() { f.part, f.system.Matrix = nil, nil }()
-	return f.together(command{Op: opClose}, func() error { return nil })
-}
-
-// Analysis returns the analysis that the factor was made on.
-func (f *Factor[T]) Analysis() *cholesky.Analysis { return f.analysis }
-
-// Permutation returns P: entry k is the row of A that is row k of U.
-func (f *Factor[T]) Permutation() []int { return f.analysis.Permutation() }
-
-// use calls body under the lock, if the factor is whole.
-func (f *Factor[T]) use(body func() error) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	switch {
-	case f.part == nil:
-		return ErrClosed
-	case f.system.Matrix == nil:
-		return cholesky.ErrNotFactored
-	}
-	return body()
-}
-
-func (f *Factor[T]) withReciprocals(body func([]T)) error {
-	return f.use(func() error {
-		return f.together(command{Op: opDiagonal}, func() error {
-			reciprocals, err := f.part.reciprocals()
-			if err == nil {
-				body(reciprocals)
-			}
-			return err
-		})
-	})
-}
-
-// LogDet returns the natural logarithm of A's determinant. It neither overflows nor underflows.
-func (f *Factor[T]) LogDet() (logDet float64, err error) {
-	err = f.withReciprocals(func(reciprocals []T) { logDet = refine.LogDet(reciprocals) })
-	return logDet, err
-}
-
-// SmallestPivot returns the pivot of the least ratio to A's diagonal entry.
-func (f *Factor[T]) SmallestPivot() (pivot cholesky.Pivot, err error) {
-	err = f.withReciprocals(func(reciprocals []T) {
-		pivot = cholesky.Pivot(f.system.SmallestPivot(f.inner().Tree().Perm, reciprocals))
-	})
-	return pivot, err
 }

@@ -11,20 +11,21 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/message"
-	"github.com/tacho-solver/tacho/internal/message/messagetest"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/perftest"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/ranks"
+	"github.com/tacho-solver/tacho/internal/sys/message"
+	"github.com/tacho-solver/tacho/internal/sys/message/messagetest"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 )
 
 // onRanks runs body as rank 0 of so many goroutines.
-func onRanks(t *testing.T, ranks int, body func(*World)) {
+func onRanks(t *testing.T, count int, body func(*World)) {
 	t.Helper()
-	if err := messagetest.Run(ranks, func(n message.Network) error {
-		_, err := run(t.Context(), n, "goroutines", func(w *World) error {
-			body(w)
+	if err := messagetest.Run(count, func(n message.Network) error {
+		_, err := ranks.Run(t.Context(), n, "goroutines", func(w *ranks.World) error {
+			body((*World)(w))
 			return nil
 		})
 		return err
@@ -199,38 +200,6 @@ func TestSolveChecksItsVectors(t *testing.T) {
 	})
 }
 
-func TestMemoryIsRefusedBeforeItIsTaken(t *testing.T) {
-	a := grid[float64](10, 10, 10)
-	var kept *World
-	onRanks(t, 2, func(w *World) {
-		_, err := Factorize(t.Context(), w, a, WithMaxMemory(1000))
-		if _, ok := errors.AsType[*crs.LimitError](err); !ok {
-			t.Errorf("got %v, want a limit", err)
-		}
-		if table := must(w.PingPong()); !(must(table.At(8)) > 0) {
-			t.Errorf("the ranks do not go on: %v", table)
-		}
-		kept = w
-	})
-	_, err := Factorize(t.Context(), kept, a)
-	expect(t, err, ErrClosed)
-
-	states, shares := []state{{Machine: 1, Available: 15}, {Machine: 2, Available: 15}, {Machine: 2, Available: 15}}, slices.Repeat([]Share{{Bytes: 10}}, 3)
-	if e, _ := errors.AsType[*crs.LimitError](checkMemory(states, shares, 0)); e == nil || e.Needed != 20 {
-		t.Errorf("two ranks on one machine give %v", e)
-	}
-}
-
-func TestRanksShareProcessorsAndKernels(t *testing.T) {
-	states := []state{{CPUs: 1, Procs: 8, Lanes: 4}, {CPUs: 1, Procs: 8, Lanes: 4}, {CPUs: 2, Procs: 6, Lanes: 8}}
-	if got := fairThreads(states); got != 4 {
-		t.Errorf("got %d threads, want 4", got)
-	}
-	if checkKernels(states[:2]) != nil || checkKernels(states) == nil {
-		t.Error("only unlike kernels are to be refused")
-	}
-}
-
 func TestSharesAreBalanced(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it orders a large matrix, and runs nothing concurrently")
@@ -251,4 +220,21 @@ func TestSharesAreBalanced(t *testing.T) {
 	if one, four, many := seconds(1), seconds(4), seconds(1024); four < one/4 || four > one || many < one/100 {
 		t.Errorf("1, 4 and 1024 ranks are to take %g, %g and %g s", one, four, many)
 	}
+}
+
+func TestMemoryIsRefusedBeforeItIsTaken(t *testing.T) {
+	a := grid[float64](10, 10, 10)
+	var kept *World
+	onRanks(t, 2, func(w *World) {
+		_, err := Factorize(t.Context(), w, a, WithMaxMemory(1000))
+		if _, ok := errors.AsType[*crs.LimitError](err); !ok {
+			t.Errorf("got %v, want a limit", err)
+		}
+		if table := must(w.PingPong()); !(must(table.At(8)) > 0) {
+			t.Errorf("the ranks do not go on: %v", table)
+		}
+		kept = w
+	})
+	_, err := Factorize(t.Context(), kept, a)
+	expect(t, err, ErrClosed)
 }

@@ -7,9 +7,11 @@ package cuda
 import (
 	"time"
 
-	"github.com/tacho-solver/tacho/internal/cuda"
-	"github.com/tacho-solver/tacho/internal/gpufactor"
-	"github.com/tacho-solver/tacho/internal/rounds"
+	"github.com/tacho-solver/tacho"
+	"github.com/tacho-solver/tacho/internal/gpu"
+	"github.com/tacho-solver/tacho/internal/gpu/cuda"
+	"github.com/tacho-solver/tacho/internal/gpu/gpufactor"
+	"github.com/tacho-solver/tacho/internal/sys/sealed"
 )
 
 // An UnavailableError says that the driver, cuBLAS or a GPU is missing. Its Library is "libcuda" or "libcublas".
@@ -19,26 +21,26 @@ type UnavailableError = cuda.UnavailableError
 var ErrClosed = cuda.ErrClosed
 
 // A Device is an open GPU. It is safe for concurrent use: the calls of all its factors take turns.
-type Device struct {
-	gpu    *cuda.Device
-	tuning rounds.Tuning
-	onHost bool // in tests: the same plans run in plain loops
-}
+type Device struct{ gpu gpu.Device }
 
 // Open creates a context on the first GPU that CUDA_VISIBLE_DEVICES shows, or gives an [*UnavailableError].
 func Open() (*Device, error) {
-	gpu, err := cuda.Open()
+	driver, err := cuda.Open()
 	if err != nil {
 		return nil, err
 	}
-	return &Device{gpu: gpu, tuning: gpufactor.Tuning()}, nil
+	return &Device{gpu.Device{Driver: driver, Tuning: gpufactor.Tuning()}}, nil
 }
 
+// Backend returns the device for [tacho.Options]. It takes real Cholesky factorizations, which must be closed.
+// The options' memory limit is then for the device.
+func (d *Device) Backend() *tacho.Backend { return (*tacho.Backend)(sealed.New(d.gpu.Backend())) }
+
 // Name returns the driver's name for the GPU.
-func (d *Device) Name() string { return d.gpu.Name }
+func (d *Device) Name() string { return d.gpu.Driver.Name }
 
 // Close releases the context, and the memory of the factors that are still open. A second call does nothing.
-func (d *Device) Close() error { return d.gpu.Close() }
+func (d *Device) Close() error { return d.gpu.Driver.Close() }
 
 // Transfers is the part of a device's time that was not computation. The calls that caused it include it.
 type Transfers struct {
@@ -53,6 +55,6 @@ type Transfers struct {
 
 // Transfers returns the totals since [Open].
 func (d *Device) Transfers() Transfers {
-	t := d.gpu.Transfers()
+	t := d.gpu.Driver.Transfers()
 	return Transfers{Setup: t.Setup, Copying: t.Copying, Uploaded: t.Uploaded, Downloaded: t.Downloaded}
 }

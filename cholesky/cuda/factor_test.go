@@ -12,8 +12,9 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/refine"
-	"github.com/tacho-solver/tacho/internal/rounds"
+	"github.com/tacho-solver/tacho/internal/gpu"
+	"github.com/tacho-solver/tacho/internal/gpu/rounds"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 	"github.com/tacho-solver/tacho/ordering"
 )
@@ -34,11 +35,11 @@ func openOrSkip(t *testing.T) *Device {
 
 // onEachDevice runs a test on the host's twin and, if there is a GPU, there in each way that the kernels can be reached.
 func onEachDevice(t *testing.T, test func(*testing.T, *Device)) {
-	t.Run("host", func(t *testing.T) { test(t, &Device{onHost: true, tuning: eager}) })
+	t.Run("host", func(t *testing.T) { test(t, &Device{gpu.Device{Tuning: eager}}) })
 	t.Run("gpu", func(t *testing.T) { test(t, openOrSkip(t)) })
 	t.Run("gpu with cuBLAS and Volta's kernels", func(t *testing.T) {
 		d := openOrSkip(t)
-		d.tuning, d.gpu.Capability = eager, 70
+		d.gpu.Tuning, d.gpu.Driver.Capability = eager, 70
 		test(t, d)
 	})
 }
@@ -106,7 +107,7 @@ func shapes(d *Device) map[string]shape {
 	for _, n := range []int{32, 33, 104, 105, 128, 129, 225} {
 		all[fmt.Sprint("dense ", n)] = of(testmatrix.Bordered(n, n))
 	}
-	if !d.onHost {
+	if d.gpu.Driver != nil {
 		all["large square"], all["large cube"] = of(testmatrix.Grid(300, 290)), of(testmatrix.Grid(35, 34, 33))
 		all["large arrow"] = of(testmatrix.Bordered(1000, 3))
 		all["large random"] = of(testmatrix.Random(rng, 8000, 20000))
@@ -136,7 +137,7 @@ func solvesEveryShape[T float32 | float64](t *testing.T, d *Device) {
 		x := solve(first, 1)
 		must(t, f.Refactorize(t.Context(), second))
 		solve(second, 11)
-		if !d.onHost {
+		if d.gpu.Driver != nil {
 			must(t, f.Refactorize(t.Context(), first))
 			if !slices.Equal(x, solve(first, 1)) {
 				t.Errorf("%s: the graphs give other bits than the first run", name)
@@ -224,7 +225,7 @@ func TestRefusesBadInputAndRecovers(t *testing.T) {
 		cancel()
 		_, otherPattern := Factorize(ctx, d, analysis, grid(16, 9))
 		_, indefinite := Factorize(ctx, d, analysis, withEntry(t, a, 5, 5, -1))
-		_, aliased := f.Refine(ctx, refine.Vector(x), refine.Vector(x), 1)
+		_, aliased := f.Refine(ctx, vectors.Vector(x), vectors.Vector(x), 1)
 		nan := slices.Concat(b[1:], []float64{math.Float64frombits(math.MaxUint64)}) // the sweeps' mark for a value to come
 		for i, ok := range []bool{
 			is[*cholesky.PatternError](otherPattern),
@@ -233,7 +234,7 @@ func TestRefusesBadInputAndRecovers(t *testing.T) {
 			is[*crs.ShapeError](f.Solve(x, b[1:])),
 			is[*crs.NotFiniteError](f.Solve(x, nan)),
 			is[*crs.NotFiniteError](f.Solve(nan, nan)),
-			errors.Is(f.SolveMany(cancelled, refine.Vector(x), refine.Vector(b)), context.Canceled),
+			errors.Is(f.SolveMany(cancelled, vectors.Vector(x), vectors.Vector(b)), context.Canceled),
 			f.Refactorize(ctx, changed(t, a, func(_, _ int, x float64) float64 { return x * 1e-200 })) == nil,
 			errors.Is(f.Solve(x, slices.Repeat([]float64{1e200}, 144)), cholesky.ErrOverflow),
 			is[*cholesky.PatternError](f.Refactorize(ctx, grid(16, 9))),
@@ -241,7 +242,7 @@ func TestRefusesBadInputAndRecovers(t *testing.T) {
 			is[*crs.NotFiniteError](f.Refactorize(ctx, withEntry(t, a, 0, 1, math.Inf(1)))),
 			errors.Is(f.Refactorize(cancelled, a), context.Canceled),
 			errors.Is(f.Solve(x, b), cholesky.ErrNotFactored),
-			f.Refactorize(ctx, a) == nil && f.Solve(x, b) == nil && testmatrix.BackwardError(a, refine.Vector(x), refine.Vector(b)) < 30,
+			f.Refactorize(ctx, a) == nil && f.Solve(x, b) == nil && testmatrix.BackwardError(a, vectors.Vector(x), vectors.Vector(b)) < 30,
 			f.Close() == nil,
 			errors.Is(f.Solve(x, b), ErrClosed) && errors.Is(f.Refactorize(ctx, a), ErrClosed) && f.Close() == nil,
 		} {
@@ -261,7 +262,7 @@ func TestConcurrentAndOverlappingSolvesAndRefinement(t *testing.T) {
 		for shift := range 4 {
 			group.Go(func() {
 				shared := testmatrix.Dense[float64](rand.New(rand.NewPCG(6, uint64(shift))), 404, 1).Data
-				x, b := refine.Vector(shared[shift:][:400]), refine.Vector(slices.Clone(shared[:400]))
+				x, b := vectors.Vector(shared[shift:][:400]), vectors.Vector(slices.Clone(shared[:400]))
 				if err := f.Solve(x.Data, shared[:400]); err != nil || !(testmatrix.BackwardError(a, x, b) < 30) {
 					t.Errorf("shifted by %d: a wrong solution, or %v", shift, err)
 				}
@@ -287,7 +288,7 @@ func TestMixedPrecisionReachesDoubleAccuracyOrFallsBack(t *testing.T) {
 			logDet, err1 := m.LogDet()
 			pivot, err2 := m.SmallestPivot()
 			must(t, errors.Join(err1, err2, m.Close()))
-			if e := testmatrix.BackwardError(a, refine.Vector(x), refine.Vector(b)); !(e < 500) || (m.Fallback() == "") != (steps > 0) || logDet <= 0 || pivot.Tiny {
+			if e := testmatrix.BackwardError(a, vectors.Vector(x), vectors.Vector(b)); !(e < 500) || (m.Fallback() == "") != (steps > 0) || logDet <= 0 || pivot.Tiny {
 				t.Errorf("%d steps: error %g, fallback %q, log-determinant %g, %+v", steps, e, m.Fallback(), logDet, pivot)
 			}
 			if err := m.Solve(x, b); !errors.Is(err, ErrClosed) {
@@ -305,7 +306,7 @@ func TestDeviceMemoryIsLimitedAndReturned(t *testing.T) {
 	analysis := analyze(t, a)
 	needed := Memory[float64](analysis)
 	free := func() (bytes int64) {
-		must(t, d.gpu.Do(func() { bytes = d.gpu.FreeMemory() }))
+		must(t, d.gpu.Driver.Do(func() { bytes = d.gpu.Driver.FreeMemory() }))
 		return bytes
 	}
 	f, err := Factorize(t.Context(), d, analysis, a, WithMaxMemory(needed))

@@ -4,17 +4,16 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+
+	"github.com/tacho-solver/tacho/internal/measure/input"
+	"github.com/tacho-solver/tacho/internal/measure/job"
+	"github.com/tacho-solver/tacho/internal/measure/report"
 )
 
 // A batchError ends a run whose failures have been printed. Its code is that of the first.
 type batchError struct{ failed, files, code int }
 
 func (e *batchError) Error() string { return fmt.Sprintf("%d of %d files failed", e.failed, e.files) }
-
-// A printedError is the failure of a job that has printed its own JSON line, such as a result that missed its check.
-type printedError struct{ error }
-
-func (e *printedError) Unwrap() error { return e.error }
 
 type jsonFailure struct {
 	jsonHead
@@ -23,7 +22,7 @@ type jsonFailure struct {
 }
 
 // eachFile runs job on each FILE, and goes on past failures, which it prints under the file's name.
-// After several files it prints a table of the cells that job returned, under the given headings.
+// After several files it prints a table of the cells that job returned, under the given headings, if any.
 func (a *app) eachFile(ctx context.Context, files, headings []string, job func(file string) (cells []string, err error)) error {
 	outcome := &batchError{files: len(files)}
 	table := [][]string{append(append([]string{"matrix"}, headings...), "result")}
@@ -44,7 +43,7 @@ func (a *app) eachFile(ctx context.Context, files, headings []string, job func(f
 			if outcome.failed++; outcome.failed == 1 {
 				outcome.code = exitCode(err)
 			}
-			if err := a.printFailure(file, named(file, err)); err != nil {
+			if err := a.printFailure(file, input.Named(file, err)); err != nil {
 				return err
 			}
 		} else if len(files) > 1 && !a.json {
@@ -55,7 +54,7 @@ func (a *app) eachFile(ctx context.Context, files, headings []string, job func(f
 		}
 		table = append(table, append(append([]string{file}, cells...), result))
 	}
-	if len(files) > 1 && !a.json {
+	if len(files) > 1 && !a.json && headings != nil {
 		printTable(a.stdout, table)
 	}
 	if outcome.failed > 0 {
@@ -66,8 +65,8 @@ func (a *app) eachFile(ctx context.Context, files, headings []string, job func(f
 
 func (a *app) printFailure(file string, err error) error {
 	a.printError(err)
-	if !a.json || is[*printedError](err) {
+	if !a.json || is[*job.FailedCheck](err) {
 		return nil
 	}
-	return printJSON(a.stdout, jsonFailure{newJSONHead(file), explain(err), exitCode(err)})
+	return report.WriteJSON(a.stdout, jsonFailure{newJSONHead(file), a.explain(err), exitCode(err)})
 }

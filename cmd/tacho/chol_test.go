@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/report"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/measure/report"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/matrixmarket"
 )
 
@@ -19,14 +20,14 @@ var secondDifference = market("coordinate real symmetric", "3 3 5|1 1 2|2 1 -1|2
 
 func cholResult(t *testing.T, args ...string) report.Result {
 	t.Helper()
-	return jsonLines[report.Result](tacho(t, append([]string{"chol", "--json"}, args...)...).succeeds())[0]
+	return jsonLines[report.Result](invoke(t, append([]string{"chol", "--json"}, args...)...).succeeds())[0]
 }
 
 func TestCholWritesTheSolutionOfTheUsersSystem(t *testing.T) {
 	output := filepath.Join(t.TempDir(), "x.mtx")
 	r := cholResult(t, tempFile(t, "a.mtx", secondDifference), "--rhs", tempFile(t, "b.txt", "0\n0\n4\n"), "-o", output, "--repeat", "1", "--ordering", "natural")
 	x, err := matrixmarket.ReadDenseFile[float64](output)
-	if err != nil || largestDifference(x.Data, []float64{1, 2, 3}) > 1e-14 {
+	if err != nil || vectors.LargestDifference(x.Data, []float64{1, 2, 3}) > 1e-14 {
 		t.Errorf("got %v, %v", x.Data, err)
 	}
 	if r.N != 3 || *r.NNZA != 7 || *r.NNZL != 5 || *r.Flops != 9 || math.Abs(*r.LogDet-math.Log(4)) > 1e-14 || *r.BackwardError > 1e-15 || r.PeakRSSBytes == 0 {
@@ -47,7 +48,7 @@ func TestCholWithoutAFileSaysWhatItSolves(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the built-in problem is large for the race detector")
 	}
-	if o := tacho(t, "chol").succeeds("backward error", "GFLOP/s", "efficiency"); !strings.Contains(o.stderr, defaultProblem) {
+	if o := invoke(t, "chol").succeeds("backward error", "GFLOP/s", "efficiency"); !strings.Contains(o.stderr, defaultProblem) {
 		t.Errorf("standard error has %q", o.stderr)
 	}
 }
@@ -59,7 +60,7 @@ func TestCholSolvesComplexSystemsWithoutAFlag(t *testing.T) {
 		market("coordinate real symmetric", "2 2 3|1 1 4|2 1 1|2 2 5"):           "2 1|4 1|1 5",
 	} {
 		cholResult(t, tempFile(t, "a.mtx", matrix), "--rhs", tempFile(t, "b.mtx", market("array complex general", rhs)), "-o", output)
-		if x, err := matrixmarket.ReadDenseFile[complex128](output); err != nil || largestDifference(x.Data, []complex128{1, 1i}) > 1e-14 {
+		if x, err := matrixmarket.ReadDenseFile[complex128](output); err != nil || vectors.LargestDifference(x.Data, []complex128{1, 1i}) > 1e-14 {
 			t.Errorf("got %v, %v", x.Data, err)
 		}
 	}
@@ -93,7 +94,7 @@ func TestCholGivesOneAnswerForEveryWayToStoreAMatrix(t *testing.T) {
 			t.Errorf("%v gives another solution", args)
 		}
 	}
-	tacho(t, "chol", lower).fails(exitCannotFactor, "--triangle lower")
+	invoke(t, "chol", lower).fails(exitCannotFactor, "--triangle lower")
 }
 
 func TestCholRefusesByCauseAndLeavesTheOldOutput(t *testing.T) {
@@ -127,7 +128,7 @@ func TestCholRefusesByCauseAndLeavesTheOldOutput(t *testing.T) {
 		{[]string{good, good}, exitUsage, "-o"},
 		{[]string{"-", "--rhs", "-"}, exitUsage, "standard input"},
 	} {
-		tacho(t, append([]string{"chol", "-o", output}, c.args...)...).fails(c.code, c.phrase)
+		invoke(t, append([]string{"chol", "-o", output}, c.args...)...).fails(c.code, c.phrase)
 		if text, _ := os.ReadFile(output); string(text) != "old" {
 			t.Fatalf("%v changes the output to %q", c.args, text)
 		}
@@ -136,7 +137,7 @@ func TestCholRefusesByCauseAndLeavesTheOldOutput(t *testing.T) {
 
 func TestCholGoesOnPastAFailure(t *testing.T) {
 	bad := tempFile(t, "bad.mtx", market("coordinate real symmetric", "1 1 1|1 1 -1"))
-	o := tacho(t, "chol", bad, "gallery:poisson2d:5").fails(exitCannotFactor, "bad.mtx", "1 of 2")
+	o := invoke(t, "chol", bad, "gallery:poisson2d:5").fails(exitCannotFactor, "bad.mtx", "1 of 2")
 	if !strings.Contains(o.stdout, "failed (exit 4)") || !strings.Contains(o.stdout, "ok") {
 		t.Errorf("the table is\n%s", o.stdout)
 	}
@@ -151,14 +152,14 @@ func TestCholSolvesAnEmptyMatrixOfAnyField(t *testing.T) {
 }
 
 func TestCholWarnsOfATinyPivot(t *testing.T) {
-	o := tacho(t, "chol", tempFile(t, "a.mtx", market("coordinate real symmetric", "2 2 3|1 1 1|2 1 1|2 2 1.000000000000001")), "--ordering", "natural").succeeds()
+	o := invoke(t, "chol", tempFile(t, "a.mtx", market("coordinate real symmetric", "2 2 3|1 1 1|2 1 1|2 2 1.000000000000001")), "--ordering", "natural").succeeds()
 	if !strings.Contains(o.stderr, "row 2 is tiny") {
 		t.Errorf("standard error has %q", o.stderr)
 	}
 }
 
 func TestCholShowsMoreWhenAsked(t *testing.T) {
-	tacho(t, "chol", "gallery:poisson2d:3", "--verbose", "--compare-serial").succeeds("block tree", "A | x | b, row 9", "serial factor", "speed-up", "supernodes", "map of entries")
+	invoke(t, "chol", "gallery:poisson2d:3", "--verbose", "--compare-serial").succeeds("block tree", "A | x | b, row 9", "serial factor", "speed-up", "supernodes", "map of entries")
 }
 
 func TestTheEnvironmentForcesAKernelSet(t *testing.T) {
@@ -169,5 +170,5 @@ func TestTheEnvironmentForcesAKernelSet(t *testing.T) {
 		}
 	}
 	t.Setenv("TACHO_KERNEL", "mmx")
-	tacho(t, "chol", "gallery:poisson2d:3").fails(exitFailure, "TACHO_KERNEL")
+	invoke(t, "chol", "gallery:poisson2d:3").fails(exitFailure, "TACHO_KERNEL")
 }

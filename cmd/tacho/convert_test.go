@@ -21,7 +21,7 @@ func TestConvertWritesWhatItsFlagsSay(t *testing.T) {
 		{market("coordinate complex general", "2 2 1|1 2 1 2"), []string{"--symmetrize"}, market("coordinate complex hermitian", "2 2 1|2 1 1 -2")},
 		{market("array real general", "2 1|1.50|2"), nil, market("array real general", "2 1|1.5|2")},
 	} {
-		if o := tachoWithStdin(t, c.in, append([]string{"convert", "-", "-"}, c.flags...)...).succeeds(); o.stdout != c.want {
+		if o := invokeWithStdin(t, c.in, append([]string{"convert", "-", "-"}, c.flags...)...).succeeds(); o.stdout != c.want {
 			t.Errorf("%v: got %q, want %q", c.flags, o.stdout, c.want)
 		}
 	}
@@ -29,17 +29,17 @@ func TestConvertWritesWhatItsFlagsSay(t *testing.T) {
 
 func TestConvertCompressesInPlaceAndReportsTheSize(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.mtx.zst")
-	tacho(t, "gen", "poisson2d:3", path).succeeds("9 x 9, 33 entries")
-	r := jsonLines[convertResult](tacho(t, "convert", path, path, "--triangle", "lower", "--json").succeeds())[0]
+	invoke(t, "gen", "poisson2d:3", path).succeeds("9 x 9, 33 entries")
+	r := jsonLines[convertResult](invoke(t, "convert", path, path, "--triangle", "lower", "--json").succeeds())[0]
 	if r.NNZ != 21 || r.Bytes == 0 {
 		t.Errorf("got %+v", r)
 	}
-	tacho(t, "info", path).succeeds("21 (21 stored)")
+	invoke(t, "info", path).succeeds("21 (21 stored)")
 }
 
 func TestConvertRefusesWhatItCannotDo(t *testing.T) {
-	tacho(t, "convert", "a", "b", "--offset", "1").fails(exitUsage, "needs --triangle")
-	tacho(t, "convert", "a", "b.rb.gz").fails(exitUsage, "writes Matrix Market")
-	tacho(t, "convert", "gallery:poisson2d:2", filepath.Join(t.TempDir(), "no", "b.mtx")).fails(exitFailure, "b.mtx")
-	tachoWithStdin(t, market("coordinate real general", "1 2 0"), "convert", "-", "-", "--symmetrize").fails(exitCannotFactor, "not square")
+	invoke(t, "convert", "a", "b", "--offset", "1").fails(exitUsage, "needs --triangle")
+	invoke(t, "convert", "a", "b.rb.gz").fails(exitUsage, "writes Matrix Market")
+	invoke(t, "convert", "gallery:poisson2d:2", filepath.Join(t.TempDir(), "no", "b.mtx")).fails(exitFailure, "b.mtx")
+	invokeWithStdin(t, market("coordinate real general", "1 2 0"), "convert", "-", "-", "--symmetrize").fails(exitCannotFactor, "not square")
 }

@@ -7,7 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/gallery"
+	"github.com/tacho-solver/tacho/internal/measure/gallery"
+	"github.com/tacho-solver/tacho/internal/measure/input"
+	"github.com/tacho-solver/tacho/internal/measure/job"
+	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/matrixmarket"
 )
 
@@ -17,6 +20,16 @@ type genResult struct {
 	Rows   int    `json:"rows"`
 	Cols   int    `json:"cols"`
 	NNZ    int    `json:"nnz"`
+}
+
+// newGenResult describes a written matrix, of which p holds the given triangle, or all for zero.
+func newGenResult(name, output string, p *crs.Pattern, triangle crs.Triangle) genResult {
+	rows, cols := p.Dims()
+	return genResult{newJSONHead(name), output, rows, cols, input.FullNNZ(p, triangle)}
+}
+
+func (r genResult) line() string {
+	return fmt.Sprintf("wrote %s: %d x %d, %d entries", printable(r.Output), r.Rows, r.Cols, r.NNZ)
 }
 
 func newGenCommand(a *app) *cobra.Command {
@@ -34,24 +47,20 @@ OUT is compressed if it ends in .gz, .bz2 or .zst; - is standard output.`,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			spec, out := args[0], args[1]
-			if err := checkOutputName(out); err != nil {
-				return err
-			}
 			m, err := gallery.Build(spec, crs.Upper)
 			if err != nil {
 				return err
 			}
-			if err := writeMatrix(command.Context(), a, out, m, matrixmarket.WithSymmetry(matrixmarket.Symmetric),
+			if err := job.WriteMatrix(command.Context(), a.output(), out, m, matrixmarket.WithSymmetry(matrixmarket.Symmetric),
 				matrixmarket.WithTriangle(crs.Upper),
 				matrixmarket.WithComment(" tacho gen "+gallery.Prefix+strings.TrimPrefix(spec, gallery.Prefix))); err != nil {
 				return err
 			}
-			result := genResult{jsonHead: newJSONHead(spec), Output: out, NNZ: fullNNZ(m.Pattern(), crs.Upper)}
-			result.Rows, result.Cols = m.Dims()
+			r := newGenResult(spec, out, m.Pattern(), crs.Upper)
 			if a.json {
-				return printJSON(a.resultsBeside(out), result)
+				return report.WriteJSON(a.resultsWriter(out), r)
 			}
-			fmt.Fprintf(a.resultsBeside(out), "wrote %s: %d x %d, %d entries\n", printable(out), result.Rows, result.Cols, result.NNZ)
+			fmt.Fprintln(a.resultsWriter(out), r.line())
 			return nil
 		},
 	}

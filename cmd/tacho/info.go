@@ -1,34 +1,22 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/measure/describe"
+	"github.com/tacho-solver/tacho/internal/measure/input"
+	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/matrixmarket"
 )
 
 type infoResult struct {
 	jsonHead
-	Rows             int                   `json:"rows"`
-	Cols             int                   `json:"cols"`
-	NNZ              int                   `json:"nnz"`
-	StoredEntries    int                   `json:"stored_entries"`
-	Format           matrixmarket.Format   `json:"format"`
-	Field            matrixmarket.Field    `json:"field"`
-	Symmetry         matrixmarket.Symmetry `json:"symmetry"`
-	PatternSymmetric bool                  `json:"pattern_symmetric"`
-	ValuesSymmetric  *bool                 `json:"values_symmetric,omitempty"`
-	diagonalSummary
-	Bandwidth      int  `json:"bandwidth"`
-	LowerBandwidth int  `json:"lower_bandwidth"`
-	UpperBandwidth int  `json:"upper_bandwidth"`
-	Components     int  `json:"components"`
-	Chol           bool `json:"chol"`
-	// CholObstacle is why chol would refuse the matrix before it factors anything.
+	*describe.Facts
+	Chol         bool   `json:"chol"`
 	CholObstacle string `json:"chol_obstacle,omitempty"`
 }
 
@@ -41,79 +29,26 @@ func newInfoCommand(a *app) *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, files []string) error {
 			return a.eachFile(command.Context(), files, []string{"rows", "columns", "entries", "chol"}, func(file string) ([]string, error) {
-				r, err := a.info(command.Context(), file, triangle)
-				if err != nil {
+				r := infoResult{jsonHead: newJSONHead(file)}
+				if err := a.opener().With(command.Context(), file, func(in *input.File) (err error) {
+					r.Facts, err = describe.File(in, triangle, a.threads)
+					return err
+				}); err != nil {
 					return nil, err
 				}
+				if r.Chol = r.Obstacle == nil; !r.Chol {
+					r.CholObstacle = a.explain(r.Obstacle)
+				}
 				if a.json {
-					return nil, printJSON(a.stdout, r)
+					return nil, report.WriteJSON(a.stdout, r)
 				}
 				printTable(a.stdout, r.table())
 				return []string{strconv.Itoa(r.Rows), strconv.Itoa(r.Cols), strconv.Itoa(r.NNZ), yesNo(r.Chol)}, nil
 			})
 		},
 	}
-	addTriangleFlag(command, &triangle)
+	command.Flags().Var((*triangleFlag)(&triangle), "triangle", triangleUsage)
 	return command
-}
-
-func (a *app) info(ctx context.Context, file string, triangle crs.Triangle) (*infoResult, error) {
-	in, err := a.open(ctx, file)
-	if err != nil {
-		return nil, err
-	}
-	defer in.close()
-	if in.isComplex() {
-		return describe[complex128](in, triangle, a.threads)
-	}
-	return describe[float64](in, triangle, a.threads)
-}
-
-func describe[T crs.Scalar](in *input, triangle crs.Triangle, threads int) (*infoResult, error) {
-	h := in.header
-	m, err := readMatrix[T](in, 0, triangle)
-	if err != nil {
-		return nil, err
-	}
-	if triangle != 0 && h.Symmetry == matrixmarket.General {
-		if err := checkRoom("mirroring the triangle", 2, m); err != nil {
-			return nil, err
-		}
-		if m, err = m.Hermitian(triangle); err != nil {
-			return nil, err
-		}
-	}
-	if err := checkRoom("describing the matrix", 0.5, m); err != nil {
-		return nil, err
-	}
-	r := &infoResult{jsonHead: newJSONHead(in.name), NNZ: m.NNZ(), StoredEntries: h.Entries,
-		Format: h.Format, Field: h.Field, Symmetry: h.Symmetry, Components: countComponents(m.Pattern())}
-	r.Rows, r.Cols = m.Dims()
-	if in.reader == nil {
-		r.StoredEntries = (r.NNZ + r.Rows) / 2
-	}
-	r.PatternSymmetric = h.Symmetry != matrixmarket.General || r.Rows == r.Cols && m.Pattern().Transpose().Equal(m.Pattern())
-	r.LowerBandwidth, r.UpperBandwidth = bandwidths(m)
-	r.Bandwidth = max(r.LowerBandwidth, r.UpperBandwidth)
-	diagonal, notPositive := summarizeDiagonal(m)
-	r.diagonalSummary = diagonal
-
-	obstacles := []error{errNoValues}
-	if h.Field == matrixmarket.Pattern && max(r.Rows, r.Cols) > 0 {
-		r.DiagonalMin, r.DiagonalMax = nil, nil
-	} else {
-		asymmetry := m.CheckHermitian(threads)
-		r.ValuesSymmetric = new(asymmetry == nil)
-		obstacles = []error{m.CheckFinite(), asymmetry, notPositive}
-	}
-	for _, obstacle := range obstacles {
-		if obstacle != nil {
-			r.CholObstacle = explain(obstacle)
-			return r, nil
-		}
-	}
-	r.Chol = true
-	return r, nil
 }
 
 func (r *infoResult) table() [][]string {

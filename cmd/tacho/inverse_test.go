@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tacho-solver/tacho/internal/report"
+	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/matrixmarket"
 )
 
@@ -30,18 +30,18 @@ func (o outcome) printsMatrix(want ...complex128) {
 func TestInverseWritesTheEntriesAskedFor(t *testing.T) {
 	const d, e, f = 7.0 / 24, 2.0 / 24, 1.0 / 24
 	cycle := tempFile(t, "a.mtx", market("coordinate real symmetric", cycleOfFour))
-	tacho(t, "inverse", cycle, "--entries", "diagonal", "--precision", "single", "-o", "-").printsMatrix(d, d, d, d)
-	tacho(t, "inverse", cycle, "--entries", "matrix", "-o", "-").printsMatrix(d, e, 0, e, e, d, e, 0, 0, e, d, e, e, 0, e, d)
-	tacho(t, "inverse", cycle, "--ordering", "natural", "-o", "-").printsMatrix(d, e, f, e, e, d, e, f, f, e, d, e, e, f, e, d)
+	invoke(t, "inverse", cycle, "--entries", "diagonal", "--precision", "single", "-o", "-").printsMatrix(d, d, d, d)
+	invoke(t, "inverse", cycle, "--entries", "matrix", "-o", "-").printsMatrix(d, e, 0, e, e, d, e, 0, 0, e, d, e, e, 0, e, d)
+	invoke(t, "inverse", cycle, "--ordering", "natural", "-o", "-").printsMatrix(d, e, f, e, e, d, e, f, f, e, d, e, e, f, e, d)
 	hermitian := tempFile(t, "h.mtx", market("coordinate complex general", "2 2 4|1 1 2 0|1 2 0 1|2 1 0 -1|2 2 1 0"))
 	for _, entries := range []string{"factor", "matrix"} {
-		tacho(t, "inverse", hermitian, "--entries", entries, "-o", "-").printsMatrix(1, -1i, 1i, 2)
+		invoke(t, "inverse", hermitian, "--entries", entries, "-o", "-").printsMatrix(1, -1i, 1i, 2)
 	}
-	result := jsonLines[report.Result](tacho(t, "inverse", cycle, "--json", "--repeat", "2").succeeds())[0]
+	result := jsonLines[report.Result](invoke(t, "inverse", cycle, "--json", "--repeat", "2").succeeds())[0]
 	if math.Abs(*result.InverseTrace-4*d) > 1e-14 || result.Find("inverse") == nil {
 		t.Errorf("trace %g, phases %v", *result.InverseTrace, result.Phases)
 	}
-	tacho(t, "inverse", tempFile(t, "empty.mtx", market("coordinate real symmetric", "0 0 0")), "-o", "-").succeeds()
-	tacho(t, "inverse", cycle, "--entries", "all").fails(exitUsage, "factor, matrix or diagonal")
-	tacho(t, "inverse", cycle, "--precision", "mixed").fails(exitUsage, "double or single")
+	invoke(t, "inverse", tempFile(t, "empty.mtx", market("coordinate real symmetric", "0 0 0")), "-o", "-").succeeds()
+	invoke(t, "inverse", cycle, "--entries", "all").fails(exitUsage, "factor, matrix or diagonal")
+	invoke(t, "inverse", cycle, "--precision", "mixed").fails(exitUsage, "double or single")
 }

@@ -20,8 +20,8 @@ func (o jsonObject) require(t *testing.T, where, keys string) {
 // The keys are spelled out, because the other tests decode with the types that encode, and would miss a renaming.
 func TestJSONKeepsItsPromisedKeys(t *testing.T) {
 	const (
-		ordered = "schema matrix n nnz_a nnz_l flops ordering threads peak_rss_bytes phases "
-		solved  = ordered + "kernel backward_error solution_sha256 "
+		ordered = "schema matrix n nnz_a nnz_l flops ordering threads peak_rss_bytes phases advice "
+		solved  = ordered + "kernel method warnings backward_error componentwise_error solution_sha256 "
 		sweep   = "schema m n k threads gflops serial_gflops peak_gflops"
 	)
 	for line, keys := range map[string]string{
@@ -36,12 +36,12 @@ func TestJSONKeepsItsPromisedKeys(t *testing.T) {
 		"perf symmetrize FILE":   "name size seconds model_seconds efficiency",
 	} {
 		args := strings.Fields(strings.Replace(line, "FILE", "gallery:poisson2d:6", 1) + " --json")
-		result := jsonLines[jsonObject](tacho(t, args...).succeeds())[0]
+		result := jsonLines[jsonObject](invoke(t, args...).succeeds())[0]
 		result.require(t, line, keys)
 		var phases []jsonObject
 		if json.Unmarshal(result["phases"], &phases) == nil {
 			for _, phase := range phases {
-				phase.require(t, "a phase of "+line, "name seconds flops bytes model_seconds bound efficiency")
+				phase.require(t, "a phase of "+line, "name seconds flops bytes model_seconds bound efficiency expected_seconds samples")
 			}
 		}
 		var inertia jsonObject

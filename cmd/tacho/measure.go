@@ -1,131 +1,182 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"runtime/debug"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/memlimit"
-	"github.com/tacho-solver/tacho/internal/report"
-	"github.com/tacho-solver/tacho/internal/safefile"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/measure/job"
+	"github.com/tacho-solver/tacho/internal/measure/machine"
+	"github.com/tacho-solver/tacho/internal/measure/report"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/safefile"
 	"github.com/tacho-solver/tacho/perf"
 )
 
-// A measuredJob does a command's work on the file run.Matrix. It times its phases with run.Time, counts their work with
-// run.Count, and sets the keys that it knows. It returns a *printedError if the result is to be printed all the same.
-type measuredJob func(ctx context.Context, run *report.Run) error
+// asJob gives a command the named flags, and has it run a job on each FILE.
+func (a *app) asJob(command *cobra.Command, body job.Func, flags string) *job.Settings {
+	s := &job.Settings{Machine: &a.machine, Given: command.Flags().Changed}
+	a.addJobFlags(command, s, flags)
+	a.addReportFlags(command)
+	a.settings[command] = s
+	command.RunE = func(command *cobra.Command, files []string) error {
+		if err := a.complete(s, len(files)); err != nil {
+			return err
+		}
+		return a.measureEach(command, files, s, body)
+	}
+	return s
+}
 
-// measureEach runs job on each FILE, sets its phases against the machine's model, and prints the result in the format
-// that the flags ask for. The command has called addReportFlags. Output is the value of its -o, or "".
-func (a *app) measureEach(command *cobra.Command, files []string, output string, job measuredJob) error {
-	ctx := command.Context()
+// complete checks the settings, and gives them the streams.
+func (a *app) complete(s *job.Settings, files int) error {
+	s.Files, s.Out = a.opener(), a.output()
+	if err := s.Check(files); err != nil {
+		return err
+	}
+	for _, flag := range s.Ignored() {
+		a.warnOfFlag("--%s is ignored: only --ordering nd and auto use it", flag)
+	}
+	return nil
+}
+
+func (a *app) newRun(command *cobra.Command, file string) (*report.Run, error) {
+	run, err := report.NewRun(command.Name(), file, a.threads)
+	run.Page, run.Verbose, run.Progress, run.Warnings = a.reportFile != "", a.verbose, a.progress(), slices.Clone(a.flagWarnings)
+	run.Tell = func(message string) { a.warnf("%s", message) }
+	return run, err
+}
+
+// A series is the runs of one command, on each FILE and each thread count.
+type series struct {
+	*app
+	command *cobra.Command
+	job     job.Func
+	s       *job.Settings
+	out     *heldWriter
+	runs    []*report.Run
+	left    int // the runs to come
+}
+
+// measureEach runs a job on each FILE, sets its phases against the machine's model, and prints the result in the format
+// that the flags ask for.
+func (a *app) measureEach(command *cobra.Command, files []string, s *job.Settings, body job.Func) error {
+	ctx, results := command.Context(), a.resultsWriter(s.Outputs()...)
 	kernelName, err := kernel.Selected()
 	if err != nil {
 		return err
 	}
-	results := a.resultsWriter(output)
-	if a.model == nil {
-		a.model, _ = perf.Cached(a.threads)
-	}
-	// A calibration between two files would count in the peak memory of the second, so the output waits for the last.
-	out := &heldWriter{w: results, holding: a.model == nil && len(files) > 1}
+	all := &series{app: a, command: command, job: body, s: s, left: len(files) * len(a.sweep.counts)}
+	// A calibration between two runs would count in the peak memory of the second, so the output waits for the last.
+	all.out = &heldWriter{w: results, holding: all.left > 1 && !a.machine.Given && slices.ContainsFunc(a.sweep.counts, machine.IsUnmeasured)}
 	batch := *a
-	batch.stdout = out
-	if a.bench {
-		report.WriteBenchmarkHeader(out, perf.CPU(), kernelName)
+	if batch.stdout = all.out; a.bench {
+		report.WriteBenchmarkHeader(all.out, perf.CPU(), kernelName)
 		batch.stdout = io.Discard
 	}
-
-	var runs []*report.Run
-	err = batch.eachFile(ctx, files, []string{"rows", "factor entries", "time", "backward error"}, func(file string) ([]string, error) {
-		run := &report.Run{Page: a.reportFile != "", Verbose: a.verbose, Progress: a.progress(), Result: report.Result{
-			Schema: report.Schema, Command: command.Name(), Matrix: file, Threads: a.threads, Kernel: kernelName, CPU: perf.CPU()}}
-		runs = append(runs, run)
-		failure := job(ctx, run)
-		if failure != nil {
-			run.Error, run.ExitCode = explain(failure), exitCode(failure)
-			if !is[*printedError](failure) {
-				run.Phases = nil
-				return nil, failure
-			}
-		}
-		run.PeakRSSBytes = max(run.PeakRSSBytes, memlimit.PeakRSS())
-		a.filesLeft = len(files) - len(runs)
-		return summaryCells(run), a.firstError(failure, out.do(func() error { return a.finish(ctx, results, run) }))
-	})
-	err = a.firstError(err, out.release())
-	if a.reportFile != "" && ctx.Err() == nil && a.model != nil && slices.ContainsFunc(runs, func(r *report.Run) bool { return r.Phases != nil }) {
-		err = a.firstError(err, a.writeReport(ctx, &report.Page{Model: a.model, Runs: runs}))
+	err = batch.eachFile(ctx, files, nil, func(file string) ([]string, error) { return nil, all.sweepFile(ctx, file) })
+	if err = a.firstError(err, all.out.release()); ctx.Err() != nil || exitCode(err) == exitUsage && len(files) == 1 {
+		return err
+	}
+	if len(all.runs) > 1 && !a.json && !a.bench {
+		printTable(results, report.Summary(all.runs))
+	}
+	if a.reportFile != "" && a.machine.Model != nil && slices.ContainsFunc(all.runs, func(r *report.Run) bool { return r.Phases != nil }) {
+		err = a.firstError(err, a.writeReport(ctx, &report.Page{Model: a.machine.Model, Runs: all.runs}))
 	}
 	return err
 }
 
-// resultsWriter returns standard error if -o or --report takes standard output.
-func (a *app) resultsWriter(output string) io.Writer {
-	if slices.ContainsFunc([]string{output, a.reportFile}, func(path string) bool { return path != "" && isStdout(path) }) {
+// sweepFile runs the job on each thread count. All give the same bits, so only the last writes them.
+func (all *series) sweepFile(ctx context.Context, file string) error {
+	var first *report.Run
+	counts := all.sweep.counts
+	for k, count := range counts {
+		if k > 0 {
+			debug.FreeOSMemory()
+		}
+		all.useThreads(count)
+		s := all.s
+		if k+1 < len(counts) {
+			s = s.Silent()
+		}
+		s.Files, s.Out = all.opener(), all.output()
+		run, failure := all.measure(ctx, s, file)
+		if run.Phases == nil {
+			return failure
+		}
+		if first = cmp.Or(first, run); len(counts) > 1 {
+			run.Base = first
+		}
+		isLast := all.left == 0
+		if err := all.firstError(failure, all.out.do(func() error {
+			all.useThreads(count)
+			err := all.printRun(ctx, all.out.w, run, isLast)
+			if len(counts) > 1 && (k+1 < len(counts) || isLast && len(all.runs) == len(counts)) && !all.json && !all.bench {
+				fmt.Fprintln(all.out.w)
+			}
+			return err
+		})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measure returns a run without phases if the job has no result to print.
+func (all *series) measure(ctx context.Context, s *job.Settings, file string) (*report.Run, error) {
+	run, failure := all.newRun(all.command, file)
+	if all.runs, all.left = append(all.runs, run), all.left-1; failure == nil {
+		run.Sampled = s.Repeat > 0 || s.Runs > 1
+		failure = all.job(ctx, s, run)
+	}
+	if failure != nil {
+		if run.Error, run.ExitCode = all.explain(failure), exitCode(failure); !is[*job.FailedCheck](failure) {
+			run.Phases = nil
+		}
+	}
+	if k := slices.IndexFunc(all.runs, func(r *report.Run) bool { return r.Pattern == run.Pattern && r.Matrix != file }); k >= 0 && run.Pattern != 0 {
+		run.Survey.Twin = all.runs[k].Matrix
+	}
+	run.PeakRSSBytes = cmp.Or(run.PeakRSSBytes, memory.PeakRSS())
+	return run, failure
+}
+
+// resultsWriter returns standard error if one of the outputs, or --report, takes standard output.
+func (a *app) resultsWriter(outputs ...string) io.Writer {
+	if slices.ContainsFunc(append(outputs, a.reportFile), job.IsStdout) {
 		return a.stderr
 	}
 	return a.stdout
 }
 
-// judge sets a run against the model. After the last file, with no peak memory left to spoil, it may measure again.
-func (a *app) judge(ctx context.Context, run *report.Run) error {
-	cached := a.model != nil
-	if !cached {
-		debug.FreeOSMemory() // the calibration takes the factor's place
-	}
-	model, err := a.machineModel(ctx)
-	if err == nil {
-		err = run.Finish(model)
-	}
-	if err != nil || !cached || a.filesLeft > 0 || !slices.ContainsFunc(run.Phases, func(p *report.Phase) bool { return p.Modelled() && a.disproves(model, p.Timing) }) {
-		return err
-	}
-	debug.FreeOSMemory()
-	if model, err = a.recalibrate(ctx); err != nil {
-		return err
-	}
-	return run.Finish(model)
-}
-
-func (a *app) finish(ctx context.Context, w io.Writer, run *report.Run) error {
-	switch err := a.judge(ctx, run); {
+func (a *app) printRun(ctx context.Context, w io.Writer, run *report.Run, isLast bool) error {
+	switch err := a.machine.Judge(ctx, run, isLast); {
 	case err != nil:
 		return err
 	case a.json:
-		return printJSON(w, run.Finite())
+		return report.WriteJSON(w, run.Finite())
 	case a.bench:
 		run.WriteBenchmarks(w)
 		return nil
 	}
 	facts := run.Facts()
 	if a.verbose || a.modelFile != "" {
-		facts = append(facts, []string{"model", report.Machine(a.model)})
+		facts = append(facts, []string{"model", report.Machine(a.machine.Model)})
 	}
 	printTable(w, facts)
 	fmt.Fprintln(w)
 	printTable(w, run.PhaseTable(a.verbose))
+	for _, advice := range run.Advice {
+		fmt.Fprintln(w, "advice:", printable(advice.Message))
+	}
 	return nil
-}
-
-func summaryCells(run *report.Run) []string {
-	cells := []string{strconv.Itoa(run.N), "-", report.Seconds(run.TotalSeconds()), "-"}
-	if run.NNZL != nil {
-		cells[1] = strconv.FormatInt(*run.NNZL, 10)
-	}
-	if run.BackwardError != nil {
-		cells[3] = fmt.Sprintf("%.2e", *run.BackwardError)
-	}
-	return cells
 }
 
 // A heldWriter, while it is holding, queues writes and the actions that write, in their order.
@@ -158,22 +209,6 @@ func (h *heldWriter) release() error {
 		}
 	}
 	return nil
-}
-
-// countRead gives the read phase the work of reading m from in, and the run the file's comment.
-func countRead[T crs.Scalar](run *report.Run, in *input, m *crs.Matrix[T]) {
-	countReadPattern(run, in, m.Pattern(), scalar.Size[T]())
-}
-
-// countReadPattern is countRead for a command that keeps no values, with valueBytes zero.
-func countReadPattern(run *report.Run, in *input, p *crs.Pattern, valueBytes int) {
-	var fileBytes int64
-	if info, err := os.Stat(in.name); err == nil && in.name != "-" && info.Mode().IsRegular() {
-		fileBytes = info.Size()
-	}
-	rows, _ := p.Dims()
-	run.Count("read", report.ReadWork(fileBytes, rows, p.NNZ(), valueBytes))
-	run.Comment = in.header.Comment
 }
 
 func (a *app) writeReport(ctx context.Context, page *report.Page) error {

@@ -3,25 +3,22 @@ package main
 import (
 	"context"
 	"errors"
-	"log"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/measure/input"
+	"github.com/tacho-solver/tacho/internal/measure/job"
+	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/internal/perftest"
-	"github.com/tacho-solver/tacho/internal/report"
 	"github.com/tacho-solver/tacho/perf"
 )
-
-func TestMain(m *testing.M) {
-	if err := perftest.WithCache(func() { m.Run() }); err != nil {
-		log.Fatal(err)
-	}
-}
 
 // measured runs a command of one phase, which fails on the file "bad" and misses its check on "inexact".
 func measured(t *testing.T, args ...string) outcome {
@@ -30,19 +27,23 @@ func measured(t *testing.T, args ...string) outcome {
 	a := &app{stdout: &stdout, stderr: &stderr}
 	root := a.newRootCommand()
 	command := &cobra.Command{Use: "try", RunE: func(command *cobra.Command, files []string) error {
-		return a.measureEach(command, files, "", func(ctx context.Context, run *report.Run) error {
+		return a.measureEach(command, files, new(job.Settings), func(ctx context.Context, _ *job.Settings, run *report.Run) error {
 			if run.Matrix == "bad" {
-				return errNoValues
+				return input.ErrNoValues
 			}
-			err := run.Time(ctx, "factor", func(context.Context) error { return nil })
-			run.Count("factor", perf.Work{Flops: 1e6})
+			err := run.Time(ctx, engine.Factoring, func(context.Context) error {
+				time.Sleep(2 * time.Millisecond) // or the model would be disproved
+				return nil
+			})
+			run.Count(engine.Factoring, engine.Work{Count: perf.Work{Flops: 1e6}})
 			if run.Matrix == "inexact" {
 				run.BackwardError = new(math.NaN())
-				return &printedError{errors.New("too large an error")}
+				return &job.FailedCheck{Err: errors.New("too large an error")}
 			}
 			return err
 		})
 	}}
+	a.surround(command)
 	a.addReportFlags(command)
 	root.AddCommand(command)
 	root.SetArgs(append([]string{"try"}, args...))

@@ -9,14 +9,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/tacho-solver/tacho/internal/mpi"
-	"github.com/tacho-solver/tacho/internal/mpi/mpitest"
-	"github.com/tacho-solver/tacho/internal/report"
+	"github.com/tacho-solver/tacho/internal/measure/report"
+	"github.com/tacho-solver/tacho/internal/ranks/mpi"
+	"github.com/tacho-solver/tacho/internal/ranks/mpi/mpitest"
 )
 
 // TestAsOneRank is the program, on each rank that onRanks starts.
@@ -56,7 +57,7 @@ func (o outcome) failsOnce(code int, phrase string) {
 
 func TestRanksGiveTheAnswerOfOneProcessAndTheTrafficPredicted(t *testing.T) {
 	const problem = "gallery:poisson3d:18"
-	one := jsonLines[report.Result](tacho(t, "chol", problem, "--json").succeeds())[0]
+	one := jsonLines[report.Result](invoke(t, "chol", problem, "--json").succeeds())[0]
 	for ranks := 1; ranks <= 4; ranks++ {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
 			results := jsonLines[report.Result](onRanks(t, ranks, "chol", problem, "--json", "--nrhs", "2", "--refine", "0").succeeds())
@@ -67,13 +68,23 @@ func TestRanksGiveTheAnswerOfOneProcessAndTheTrafficPredicted(t *testing.T) {
 			if r.Ranks != ranks || !(*r.BackwardError < 1e-14) || !(math.Abs(*r.LogDet / *one.LogDet - 1) < 1e-14) {
 				t.Errorf("%d ranks give the error %g and the log-determinant %v, want %v", r.Ranks, *r.BackwardError, *r.LogDet, *one.LogDet)
 			}
-			predicted := jsonLines[report.Result](tacho(t, "symbolic", problem, "--json", "--ranks", fmt.Sprint(ranks)).succeeds())[0]
+			predicted := jsonLines[report.Result](invoke(t, "symbolic", problem, "--json", "--ranks", fmt.Sprint(ranks)).succeeds())[0]
 			for rank, p := range predicted.PerRank {
 				if sent := *r.PerRank[rank].SentBytes; math.Abs(float64(sent-*p.PredictedSentBytes)) > 64 {
 					t.Errorf("rank %d sent %d bytes, and %d were predicted", rank, sent, *p.PredictedSentBytes)
 				}
 			}
 		})
+	}
+}
+
+func TestMoreThreadsThanARankHasProcessorsGetAWarning(t *testing.T) {
+	for _, threads := range []int{1, runtime.NumCPU() + 1} {
+		o := onRanks(t, 2, "chol", "gallery:poisson3d:4", "--json", "--threads", fmt.Sprint(threads)).succeeds()
+		cure := fmt.Sprint("--bind-to none or --map-by slot:PE=", threads)
+		if warns := threads > 1; strings.Contains(o.stderr, cure) != warns || strings.Contains(fmt.Sprint(jsonLines[report.Result](o)[0].Warnings), cure) != warns {
+			t.Errorf("%d threads give\n%s%s", threads, o.stdout, o.stderr)
+		}
 	}
 }
 
@@ -109,8 +120,8 @@ func TestPerfPassesMessagesBetweenRanks(t *testing.T) {
 
 func TestRanksArePredictedWithoutMPI(t *testing.T) {
 	t.Setenv("TACHO_MPI_LIB", "none.so")
-	tacho(t, "symbolic", "gallery:poisson3d:14", "--ranks", "1024").succeeds("1,024 ranks", "predicted traffic", "other ranks")
-	tacho(t, "symbolic", "gallery:poisson3d:14", "--ranks", "1025").fails(exitUsage, "1 to 1024")
-	tacho(t, "chol", "gallery:poisson3d:4", "--mpi").fails(exitFailure, "libmpi", "none.so")
-	tacho(t, "perf", "stream", "--mpi").fails(exitUsage, "--mpi")
+	invoke(t, "symbolic", "gallery:poisson3d:14", "--ranks", "1024").succeeds("1,024 ranks", "predicted traffic", "other ranks")
+	invoke(t, "symbolic", "gallery:poisson3d:14", "--ranks", "1025").fails(exitUsage, "1 to 1024")
+	invoke(t, "chol", "gallery:poisson3d:4", "--mpi").fails(exitFailure, "libmpi", "none.so")
+	invoke(t, "perf", "stream", "--mpi").fails(exitUsage, "--mpi")
 }

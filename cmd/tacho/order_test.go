@@ -16,7 +16,7 @@ type orderLine struct {
 
 func orderLines(t *testing.T, args ...string) []orderLine {
 	t.Helper()
-	return jsonLines[orderLine](tacho(t, append([]string{"order", "--json"}, args...)...).succeeds())
+	return jsonLines[orderLine](invoke(t, append([]string{"order", "--json"}, args...)...).succeeds())
 }
 
 func TestOrderWritesAPermutationThatGivesItsCounts(t *testing.T) {
@@ -37,7 +37,7 @@ func TestOrderComparesAllMethods(t *testing.T) {
 	if len(lines) != 4 || lines[3].Ordering != "natural" || lines[3].NNZL != 30*30*30+29 || lines[0].Flops >= lines[2].Flops {
 		t.Errorf("got %+v", lines)
 	}
-	tacho(t, "order", "gallery:poisson2d:30", "--ordering", "all").succeeds("nd", "amd", "rcm", "27,029")
+	invoke(t, "order", "gallery:poisson2d:30", "--ordering", "all").succeeds("nd", "amd", "rcm", "27,029")
 }
 
 func TestOrderShapesTheTree(t *testing.T) {
@@ -53,9 +53,9 @@ func TestOrderTakesAnUnsymmetricPatternAndRefusesMisuse(t *testing.T) {
 	if got := orderLines(t, file, "--ordering", "natural")[0]; got.NNZL != 6 {
 		t.Errorf("got %+v", got)
 	}
-	tacho(t, "order", file, "--ordering", "best").fails(exitUsage, "best")
-	tacho(t, "order", file, "--ordering", "all", "-o", "p.mtx").fails(exitUsage, "one method")
-	tacho(t, "order", file, file, "-o", "p.mtx").fails(exitUsage, "one FILE")
+	invoke(t, "order", file, "--ordering", "best").fails(exitUsage, "best")
+	invoke(t, "order", file, "--ordering", "all", "-o", "p.mtx").fails(exitUsage, "one method")
+	invoke(t, "order", file, file, "-o", "p.mtx").fails(exitUsage, "one file")
 }
 
 func TestTheSeedAndTheLeastBlockReachTheDissection(t *testing.T) {

@@ -5,199 +5,126 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime/pprof"
+	"os"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tacho-solver/tacho/internal/microbench"
-	"github.com/tacho-solver/tacho/internal/probe"
-	"github.com/tacho-solver/tacho/internal/report"
+	"github.com/tacho-solver/tacho/internal/measure/microbench"
+	"github.com/tacho-solver/tacho/internal/measure/report"
+	"github.com/tacho-solver/tacho/internal/measure/suite"
 	"github.com/tacho-solver/tacho/perf"
 )
 
-// perfBackends lists the places other than this process's threads where kernels can run. Each lives in a file of its own.
-func (a *app) perfBackends() []perfBackend {
-	return []perfBackend{mpiBackend(), a.cudaBackend()}
-}
-
-// A perfBackend runs some of the kernels elsewhere, such as on a GPU or under MPI.
-type perfBackend struct {
-	// flag names the back end in messages, such as "--device cuda".
-	flag string
-	// addFlags defines its persistent flags on the perf command, and selected tells whether they ask for it.
-	addFlags func(*cobra.Command)
-	selected func() bool
-	// kernels holds its variants by name. The name "" is tacho perf with no kernel.
-	kernels map[string]perfKernel
-}
-
-// A perfKernel measures, and adds its cases to p.Cases. If it leaves none, as a rank other than the first does, nothing
-// is printed or written.
-type perfKernel func(ctx context.Context, p *perfRun) error
-
-// A perfRun is one run of tacho perf.
-type perfRun struct {
+// A perfCommand is the flags of tacho perf, which all of its kernels share.
+type perfCommand struct {
 	*app
-	microbench.Bench
-	file string // the FILE argument, or ""
-
-	full   bool
+	run    suite.Run
 	output string
-	parts  int // zero unless --parts is given
-	hgrad  microbench.HGradOptions
-
-	// tables, if a kernel sets them, are what people see in place of the table of cases.
-	tables []titledTable
-}
-
-type titledTable struct {
-	title string
-	rows  [][]string
 }
 
 func newPerfCommand(a *app) *cobra.Command {
-	p, backends := &perfRun{app: a}, a.perfBackends()
-	runE := func(name string, cpu perfKernel) func(*cobra.Command, []string) error {
-		return func(command *cobra.Command, args []string) error {
-			kernel := cpu
-			for _, backend := range backends {
-				if backend.selected() {
-					if kernel = backend.kernels[name]; kernel == nil {
-						return usageErrorf("%s does not run with %s", command.CommandPath(), backend.flag)
-					}
-					break // the first has the say, and may use the others
-				}
-			}
-			if len(args) > 0 {
-				p.file = args[0]
-			}
-			if err := p.checkFlags(command); err != nil {
-				return err
-			}
-			return p.run(command.Context(), name, kernel)
-		}
-	}
-	command := &cobra.Command{
-		Use:   "perf [KERNEL]",
-		Short: "Measure this machine's tables, or run a kernel benchmark against them",
-		Long: "With no KERNEL, perf measures the machine, improves the cached model, and prints it.\n" +
-			"A kernel checks its own result, and prints the best of several runs beside its bound.",
-		Example: "  tacho perf -o machine.json\n  tacho perf spmv a.mtx --parts 4",
-		Args:    cobra.NoArgs,
-		RunE:    runE("", perfModel),
-	}
+	p := &perfCommand{app: a}
+	kernels := p.run.Kernels()
+	command := p.kernelCommand(kernels[0])
+	command.Use = "perf [KERNEL]"
+	command.Long = "With no KERNEL, perf measures the machine, improves the cached model, and prints it.\n" +
+		"A kernel checks its own result, and prints the best of several runs beside its bound."
+	command.Example = "  tacho perf -o machine.json\n  tacho perf spmv a.mtx --parts 4"
 	flags := command.PersistentFlags()
-	flags.BoolVar(&p.full, "full", false, "run the whole range of sizes, also those over 256 MB")
+	flags.BoolVar(&p.run.Full, "full", false, "run the whole range of sizes, also those over 256 MB")
 	flags.StringVarP(&p.output, "output", "o", "", "save the machine model in `FILE`")
-	a.addReportFlags(command)
-	for _, backend := range backends {
-		backend.addFlags(command)
-	}
-	for _, k := range perfKernels() {
-		child := &cobra.Command{Use: k.name, Short: k.short, Args: cobra.NoArgs, RunE: runE(k.name, k.run)}
-		if k.takesFile {
-			child.Use, child.Args = k.name+" [FILE]", cobra.MaximumNArgs(1)
-		}
-		if k.addFlags != nil {
-			k.addFlags(p, child)
-		}
-		a.addReportFlags(child)
-		command.AddCommand(child)
+	flags.BoolVar(&p.run.MPI, "mpi", false, "under mpiexec: run pingpong, halopong or spmv between the ranks")
+	a.addDevice(flags)
+	for _, k := range kernels[1:] {
+		command.AddCommand(p.kernelCommand(k))
 	}
 	return command
 }
 
-func (p *perfRun) run(ctx context.Context, name string, kernel perfKernel) (err error) {
-	if p.Probes, err = probe.Selected(); err != nil {
-		return err
+func (p *perfCommand) kernelCommand(k suite.Kernel) *cobra.Command {
+	r, command := &p.run, &cobra.Command{Use: k.Name, Short: k.Short, Args: cobra.NoArgs}
+	flags := command.Flags()
+	p.addReportFlags(command)
+	if k.Has(suite.TakesFile) {
+		command.Use, command.Args = k.Name+" [FILE]", cobra.MaximumNArgs(1)
 	}
-	p.Threads, p.Patience = p.threads, 50*time.Millisecond
-	if p.full {
-		p.Patience *= 5
+	if k.Has(suite.TakesParts) {
+		flags.IntVar(&r.Parts, "parts", 0, "split the rows into `P` parts, each with a thread of its own")
 	}
-	pprof.Do(ctx, pprof.Labels("phase", cmp.Or(name, "calibrate")), func(ctx context.Context) {
-		defer p.progress().Show(cmp.Or(name, "measuring this machine"), nil)()
-		err = kernel(ctx, p)
-	})
-	if err != nil || len(p.Cases) == 0 {
-		return err
+	if k.Name == "hgrad" {
+		flags.IntVar(&r.HGradOptions.Order, "order", 2, "the degree that the Gauss rule integrates; it has order/2+1 points on each axis")
+		flags.IntVar(&r.HGradOptions.Cells, "cells", 4096, "cells in each workset")
+		flags.IntVar(&r.HGradOptions.Worksets, "worksets", 8, "worksets, between which the cache is flushed")
 	}
-	for i := range p.Cases {
-		c := &p.Cases[i]
-		c.Schema, c.Benchmark, c.Threads = report.Schema, cmp.Or(c.Benchmark, name), cmp.Or(c.Threads, p.threads)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		r.Bench, r.Tables = microbench.Bench{}, nil // those of a sweep's last count
+		r.Machine, r.Files, r.File = p.machine, p.opener(), cmp.Or(args...)
+		r.GPU, r.Saves, r.PartsGiven = p.onGPU(), p.output != "", flags.Changed("parts")
+		err := r.Do(command.Context(), k)
+		if r.Rank > 0 {
+			p.profileFile = os.DevNull
+		}
+		if err != nil || len(r.Cases) == 0 {
+			return quietIfTold(command.Context(), err)
+		}
+		if err := p.print(p.resultsWriter(p.output), k.Name); err != nil {
+			return err
+		}
+		return p.save(command.Context(), k.Name)
 	}
-	if err := p.print(p.resultsWriter(p.output), name); err != nil {
-		return err
-	}
-	return p.save(ctx, name)
+	return command
 }
 
-func (p *perfRun) print(w io.Writer, name string) error {
-	switch {
-	case p.json && name == "":
-		return printJSON(w, struct {
+func (p *perfCommand) print(w io.Writer, kernel string) error {
+	switch r := &p.run; {
+	case p.json && kernel == "":
+		return report.WriteJSON(w, struct {
 			Schema int `json:"schema"`
 			*perf.Model
-		}{report.Schema, p.Model})
+		}{report.Schema, r.Model})
 	case p.json:
-		for _, c := range slices.SortedStableFunc(slices.Values(p.Cases), func(x, y report.Case) int { return cmp.Compare(x.Size, y.Size) }) {
-			if err := printJSON(w, c); err != nil {
+		for _, c := range slices.SortedStableFunc(slices.Values(r.Cases), func(x, y report.Case) int { return cmp.Compare(x.Size, y.Size) }) {
+			if err := report.WriteJSON(w, c); err != nil {
 				return err
 			}
 		}
 	case p.bench:
-		report.WriteBenchmarkHeader(w, perf.CPU(), p.Probes.Name)
-		for _, c := range p.Cases {
+		report.WriteBenchmarkHeader(w, perf.CPU(), r.Probes.Name)
+		for _, c := range r.Cases {
 			c.WriteBenchmark(w, c.Threads, c.Benchmark, "case="+c.Name, fmt.Sprint("size=", c.Size))
 		}
 	default:
-		if p.tables == nil {
-			p.tables = []titledTable{{rows: report.CaseTable(p.Cases)}}
+		if r.Model != nil {
+			printTable(w, report.ModelFacts(r.Model))
 		}
-		if p.Model != nil {
-			printTable(w, report.ModelFacts(p.Model))
-		}
-		for _, t := range p.tables {
+		for _, t := range r.Tables {
 			fmt.Fprintln(w)
-			if t.title != "" {
-				fmt.Fprintln(w, printable(t.title))
+			if t.Title != "" {
+				fmt.Fprintln(w, printable(t.Title))
 			}
-			printTable(w, t.rows)
+			printTable(w, t.Rows)
 		}
 	}
 	return nil
 }
 
-func (p *perfRun) save(ctx context.Context, name string) error {
+func (p *perfCommand) save(ctx context.Context, kernel string) error {
 	if p.output == "" && p.reportFile == "" {
 		return nil
 	}
-	err := p.loadModel(ctx)
+	err := p.run.LoadModel(ctx)
+	page := &report.Page{Model: p.run.Model}
 	if err == nil && p.output == "-" {
-		err = printJSON(p.stdout, p.Model)
+		err = report.WriteJSON(p.stdout, page.Model)
 	} else if err == nil && p.output != "" {
-		err = p.Model.WriteFile(ctx, p.output)
+		err = page.Model.WriteFile(ctx, p.output)
 	}
 	if err != nil || p.reportFile == "" {
 		return err
 	}
-	page := &report.Page{Model: p.Model}
-	if name != "" {
-		page.Cases = p.Cases
+	if kernel != "" {
+		page.Cases = p.run.Cases
 	}
 	return p.writeReport(ctx, page)
-}
-
-// loadModel gives the run a model for its bounds, unless it has one.
-func (p *perfRun) loadModel(ctx context.Context) (err error) {
-	switch {
-	case p.Model != nil:
-	case p.model != nil:
-		p.Model = p.model
-	default:
-		p.Model, err = perf.Load(ctx, p.threads)
-	}
-	return err
 }

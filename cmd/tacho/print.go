@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -10,10 +9,10 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-)
 
-// jsonSchema is the version of the JSON results, which every line carries.
-const jsonSchema = 1
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/measure/report"
+)
 
 // jsonHead starts the JSON line of a result about a matrix.
 type jsonHead struct {
@@ -21,14 +20,7 @@ type jsonHead struct {
 	Matrix string `json:"matrix"`
 }
 
-func newJSONHead(matrix string) jsonHead { return jsonHead{Schema: jsonSchema, Matrix: matrix} }
-
-// printJSON prints one line.
-func printJSON[R any](w io.Writer, result R) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
-}
+func newJSONHead(matrix string) jsonHead { return jsonHead{Schema: report.Schema, Matrix: matrix} }
 
 // printTable aligns rows of cells, which may hold the user's text.
 func printTable(w io.Writer, rows [][]string) {
@@ -63,8 +55,8 @@ func (a *app) printError(err error) {
 	if batch, ok := err.(*batchError); err == nil || ok && batch.files == 1 { //nolint:errorlint // it is never wrapped
 		return
 	}
-	text := printable(explain(err))
-	if !a.started {
+	text := printable(a.explain(err))
+	if a.command == nil {
 		text = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(text) // cobra's suggestions span lines
 	}
 	fmt.Fprintln(a.stderr, "tacho:", strings.TrimSpace(text))
@@ -75,13 +67,23 @@ func (a *app) warnf(format string, args ...any) {
 	fmt.Fprintln(a.stderr, "tacho: warning:", printable(fmt.Sprintf(format, args...)))
 }
 
+// warnOfFlag also keeps the warning for each result.
+func (a *app) warnOfFlag(format, flag string) {
+	a.warnf(format, flag)
+	a.flagWarnings = append(a.flagWarnings, factor.Warning{Kind: "flag", Message: fmt.Sprintf(format, flag)})
+}
+
 // isTerminal reports whether a stream of the app is a terminal.
 func isTerminal(w io.Writer) bool {
-	if checked, ok := w.(*checkedWriter); ok {
-		w = checked.w
-	}
-	file, ok := w.(interface{ Fd() uintptr })
+	file, ok := unchecked(w).(interface{ Fd() uintptr })
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func unchecked(w io.Writer) io.Writer {
+	if checked, ok := w.(*checkedWriter); ok {
+		return checked.w
+	}
+	return w
 }
 
 // A checkedWriter keeps the first failure, so that results lost to a full disk fail the run.

@@ -8,14 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/measure/input"
+	"github.com/tacho-solver/tacho/internal/measure/job"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
-// commands lists the subcommands. Each lives in a file of its name.
+// commands lists the subcommands.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		newCholCommand(a),
 		newLDLCommand(a),
+		newLUCommand(a),
+		newLSQCommand(a),
 		newSolveCommand(a),
 		newOrderCommand(a),
 		newIcholCommand(a),
@@ -38,13 +43,18 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	threads       int // at least 1 once a command runs
+	sweep         threadCounts
+	threads       int    // the count of the sweep that is running
+	keptInput     []byte // standard input, if a sweep reads it
 	json, verbose bool
 	instruments
-	mpiState
-	gpuState
+	device string
+	mpi    bool
 
-	started bool // false while an error is one of usage
+	settings     map[*cobra.Command]*job.Settings
+	flagWarnings []factor.Warning
+
+	command *cobra.Command // the one that runs; nil while an error is one of usage
 }
 
 // run is the whole program, and returns its exit code.
@@ -56,8 +66,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		err = results.err
-	} else if !a.started {
-		err = &usageError{err}
+	} else if a.command == nil {
+		err = &input.UsageError{Err: err}
 	}
 	a.printError(err)
 	code := exitCode(err)
@@ -82,16 +92,17 @@ func (a *app) newRootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	flags := root.PersistentFlags()
-	flags.IntVar(&a.threads, "threads", task.Threads(0), "use at most `N` threads")
+	a.sweep.counts = []int{task.Threads(0)}
+	flags.Var(&a.sweep, "threads", "use at most `N` threads; a list, such as 1,2,4, gives a result for each")
 	flags.BoolVar(&a.json, "json", false, "print one JSON line for each result")
 	flags.BoolVar(&a.verbose, "verbose", false, "print more detail")
+	a.settings = map[*cobra.Command]*job.Settings{}
 	root.AddCommand(a.commands()...)
-	a.addDevice(root)
-	a.addInstruments(root)
-	eachCommand(root, a.checkSharedFlags)
-	a.addMPI(root)
-	eachCommand(root, explainArguments)
-	eachCommand(root, completeChoices)
+	flags.StringVar(&a.modelFile, "model", "", "take bounds and predictions from the machine model in `FILE`")
+	flags.StringVar(&a.profileFile, "cpuprofile", "", "write a CPU profile to `FILE`, its samples labelled by phase")
+	for _, prepare := range []func(*cobra.Command){a.surround, explainArguments, completeChoices, readDecimals} {
+		eachCommand(root, prepare)
+	}
 	return root
 }
 
@@ -102,21 +113,39 @@ func eachCommand(command *cobra.Command, visit func(*cobra.Command)) {
 	}
 }
 
-// checkSharedFlags runs before each command's own code, after cobra has accepted its arguments.
-func (a *app) checkSharedFlags(command *cobra.Command) {
+// surround adds what all commands do around their own code, after cobra has accepted the arguments.
+func (a *app) surround(command *cobra.Command) {
 	if body := command.RunE; body != nil {
 		command.RunE = func(command *cobra.Command, args []string) error {
-			if a.threads < 1 || a.threads > task.MaxThreads {
-				return usageErrorf("--threads is %d; expected 1 to %d", a.threads, task.MaxThreads)
-			}
-			if err := checkFiles(command, args); err != nil {
+			a.command = command
+			if err := a.checkThreads(command); err != nil {
 				return err
 			}
-			a.started = true
-			return body(command, args)
+			return a.inPlace(command, func() error {
+				if err := a.checkEmpty(command); err != nil {
+					return err
+				}
+				if err := a.checkFiles(command, args); err != nil {
+					return err
+				}
+				if len(a.sweep.counts) > 1 {
+					if err := a.keepInput(command, args); err != nil {
+						return err
+					}
+				}
+				return a.instrumented(command.Context(), func() error {
+					if a.settings[command] != nil { // a job sweeps file by file
+						return body(command, args)
+					}
+					return a.eachThreadCount(func() error { return body(command, args) })
+				})
+			})
 		}
 	}
 }
+
+func (a *app) opener() input.Opener { return input.Opener{Stdin: a.stdin, Threads: a.threads} }
+func (a *app) output() job.Output   { return job.Output{Stdout: a.stdout, Threads: a.threads} }
 
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {

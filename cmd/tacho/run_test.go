@@ -16,12 +16,12 @@ type outcome struct {
 	stdout, stderr string
 }
 
-func tacho(t *testing.T, args ...string) outcome {
+func invoke(t *testing.T, args ...string) outcome {
 	t.Helper()
-	return tachoWithStdin(t, "", args...)
+	return invokeWithStdin(t, "", args...)
 }
 
-func tachoWithStdin(t *testing.T, stdin string, args ...string) outcome {
+func invokeWithStdin(t *testing.T, stdin string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	code := run(t.Context(), args, strings.NewReader(stdin), &stdout, &stderr)

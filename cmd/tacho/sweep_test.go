@@ -1,10 +1,14 @@
 package main
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/tacho-solver/tacho/internal/measure/sweep"
+)
 
 func TestSweepsCoverTheirRangeAndAgreeWithGonum(t *testing.T) {
 	for _, args := range [][]string{{"gemm"}, {"gemm", "--trans", "tt"}, {"trsm"}, {"trsm", "--trans", "n"}} {
-		lines := jsonLines[sweepResult](tacho(t, append(args, "--json", "--check", "--mmin", "21", "--mmax", "50", "--minc", "29", "--k", "13", "--mb", "16", "--threads", "2")...).succeeds())
+		lines := jsonLines[sweep.Result](invoke(t, append(args, "--json", "--check", "--mmin", "21", "--mmax", "50", "--minc", "29", "--k", "13", "--mb", "16", "--threads", "2")...).succeeds())
 		if len(lines) != 2 {
 			t.Fatalf("%v prints %d lines", args, len(lines))
 		}
@@ -14,13 +18,13 @@ func TestSweepsCoverTheirRangeAndAgreeWithGonum(t *testing.T) {
 			}
 		}
 	}
-	tacho(t, "gemm", "--mmax", "8").succeeds("serial GFLOP/s", "of peak")
+	invoke(t, "gemm", "--mmax", "8").succeeds("serial GFLOP/s", "of peak")
 }
 
 func TestSweepsRefuseBadRanges(t *testing.T) {
-	tacho(t, "gemm", "--mmin", "9", "--mmax", "8").fails(exitUsage, "--mmax")
-	tacho(t, "gemm", "--minc", "0").fails(exitUsage, "--minc")
-	tacho(t, "gemm", "--trans", "x").fails(exitUsage, "--trans")
-	tacho(t, "trsm", "--trans", "nn").fails(exitUsage, "--trans")
-	tacho(t, "trsm", "--mmin", "90000000").fails(exitOverLimit, "largest size")
+	invoke(t, "gemm", "--mmin", "9", "--mmax", "8").fails(exitUsage, "--mmax")
+	invoke(t, "gemm", "--minc", "0").fails(exitUsage, "--minc")
+	invoke(t, "gemm", "--trans", "x").fails(exitUsage, "--trans")
+	invoke(t, "trsm", "--trans", "nn").fails(exitUsage, "--trans")
+	invoke(t, "trsm", "--mmin", "90000000").fails(exitOverLimit, "largest size")
 }

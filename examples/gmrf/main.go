@@ -7,53 +7,51 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/tacho-solver/tacho/cholesky"
+	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 )
 
 const side, n = 120, side * side
 
-func precision(kappa float64) *crs.Matrix[float64] {
-	var rows, cols []int
-	var values []float64
-	for i := range n {
-		right, below := i-i%side+(i+1)%side, (i+side)%n
-		rows, cols = append(rows, i, i, right, i, below), append(cols, i, right, i, below, i)
-		values = append(values, 4+kappa, -1, -1, -1, -1)
-	}
-	return must(crs.FromTriplets(n, n, rows, cols, values))
-}
-
 func main() {
-	ctx, rng, q := context.Background(), rand.New(rand.NewPCG(1, 2)), precision(0.5)
-	analysis := must(cholesky.Analyze(ctx, q.Pattern()))
-	f := must(cholesky.Factorize(ctx, q, cholesky.WithAnalysis(analysis)))
+	ctx, rng := context.Background(), rand.New(rand.NewPCG(1, 2))
+	var edges [][]int
+	for i := range n {
+		edges = append(edges, []int{i, i - i%side + (i+1)%side}, []int{i, (i + side) % n})
+	}
+	var laplacian crs.Matrix[float64]
+	check(laplacian.SetAssembled(must(crs.NewElementAssembly(n, edges, 0)), slices.Repeat([]float64{1, -1, -1, 1}, 2*n), 0))
+	eye, analysis := crs.Diagonal(slices.Repeat([]float64{1}, n)), must(tacho.Analyze(ctx, laplacian.Pattern(), nil))
+	factorize := func(q *crs.Matrix[float64], kappa float64) *tacho.Factor[float64] {
+		check(q.SetSum(kappa, eye, 1, &laplacian, 1))
+		return must(tacho.Factorize(ctx, q, &tacho.Options{Analysis: analysis, Threads: 1}))
+	}
 
 	// With Q = G'G, inv(G) turns white noise into a sample.
-	sample := make([]float64, n)
+	f, sample := factorize(new(crs.Matrix[float64]), 0.5), make([]float64, n)
 	for i := range sample {
 		sample[i] = rng.NormFloat64()
 	}
-	check(f.Triangular().Solve(sample, sample))
+	check(must(f.Triangles()).Solve(sample, sample))
 
-	kappas := floats.Span(make([]float64, 8), 0.25, 2)
-	likelihoods := make([]float64, len(kappas))
+	kappas, likelihoods := floats.Span(make([]float64, 8), 0.25, 2), make([]float64, 8)
 	var sweep sync.WaitGroup
 	for k, kappa := range kappas {
 		sweep.Go(func() {
-			q, product := precision(kappa), make([]float64, n)
-			f := must(cholesky.Factorize(ctx, q, cholesky.WithAnalysis(analysis), cholesky.WithThreads(1)))
+			q, product := new(crs.Matrix[float64]), make([]float64, n)
+			logDet := must(factorize(q, kappa).Summary()).LogDet
 			check(q.MulVec(product, sample))
-			likelihoods[k] = (must(f.LogDet()) - floats.Dot(sample, product)) / 2
+			likelihoods[k] = (logDet - floats.Dot(sample, product)) / 2
 		})
 	}
 	sweep.Wait()
 	fmt.Println("the likeliest kappa is", kappas[floats.MaxIdx(likelihoods)])
-	fmt.Printf("variance %.1f, in the sample %.1f\n", must(f.InverseDiagonal(ctx))[0], floats.Dot(sample, sample)/n)
+	fmt.Printf("variance %.1f, in the sample %.1f\n", must(must(f.SelectedInverse(ctx)).On(eye.Pattern())).At(0, 0), floats.Dot(sample, sample)/n)
 }
 
 func must[V any](v V, err error) V {

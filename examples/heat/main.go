@@ -1,5 +1,5 @@
-// Heat flows over a square plate of linear triangles. The matrix M + dt K is assembled from triplets and factored
-// once, and each implicit Euler step is one solve.
+// Heat flows over a square plate of linear triangles, from an edge that is held at 1 to one that is held at 0.
+// The matrix M + dt K is assembled and factored once, and each implicit Euler step is one solve.
 package main
 
 import (
@@ -7,59 +7,49 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"slices"
 
-	"github.com/tacho-solver/tacho/cholesky"
+	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 )
 
-const (
-	side      = 101 // nodes
-	h         = 1.0 / (side - 1)
-	dt, steps = 1e-4, 500
-)
-
-// assemble returns M + dt K, and the lumped mass M. The edges are insulated.
-func assemble() (*crs.Matrix[float64], []float64, error) {
-	stiffness := [3][3]float64{{1, -0.5, -0.5}, {-0.5, 0.5, 0}, {-0.5, 0, 0.5}} // the right angle comes first
-	var rows, cols []int
-	var values []float64
-	mass := make([]float64, side*side)
-	for cell := range (side - 1) * (side - 1) {
-		n := cell + cell/(side-1)
-		for _, nodes := range [][3]int{{n, n + 1, n + side}, {n + side + 1, n + side, n + 1}} {
-			for a, i := range nodes {
-				mass[i] += h * h / 6
-				rows, cols, values = append(rows, i), append(cols, i), append(values, h*h/6)
-				for b, j := range nodes {
-					rows, cols, values = append(rows, i), append(cols, j), append(values, dt*stiffness[a][b])
-				}
-			}
-		}
-	}
-	a, err := crs.FromTriplets(side*side, side*side, rows, cols, values) // sums the duplicates
-	return a, mass, err
-}
+const side, n, h, dt, steps = 101, side * side, 1.0 / (side - 1), 2e-4, 500
 
 func main() {
-	a, mass, err := assemble()
-	if err != nil {
-		log.Fatal(err)
+	var triangles [][]int // the right angle comes first
+	var edges []int
+	for cell := range (side - 1) * (side - 1) {
+		k := cell + cell/(side-1)
+		triangles = append(triangles, []int{k, k + 1, k + side}, []int{k + side + 1, k + side, k + 1})
 	}
-	f, err := cholesky.Factorize(context.Background(), a)
-	if err != nil {
-		log.Fatal(err)
+	for k := 0; k < n; k += side {
+		edges = append(edges, k, k+side-1)
 	}
-	u := make([]float64, side*side)
-	for i := range u {
-		u[i] = math.Cos(math.Pi * h * float64(i%side))
-	}
+	var m, a, constrained crs.Matrix[float64]
+	mesh := must(crs.NewElementAssembly(n, triangles, 0))
+	check(m.SetAssembled(mesh, slices.Repeat([]float64{2, 1, 1, 1, 2, 1, 1, 1, 2}, len(triangles)), 0))
+	check(a.SetAssembled(mesh, slices.Repeat([]float64{2, -1, -1, -1, 1, 0, -1, 0, 1}, len(triangles)), 0))
+	check(a.SetSum(1, &m, dt*12/(h*h), &a, 0)) // m is M over h^2/24, and a was 2 K
+	held, temperatures := must(crs.NewDirichlet(a.Pattern(), edges)), slices.Repeat([]float64{1, 0}, side)
+	check(constrained.SetConstrained(&a, held, 0))
+	f := must(tacho.Factorize(context.Background(), &constrained, nil))
+
+	u, b := make([]float64, n), make([]float64, n)
 	for range steps {
-		for i := range u {
-			u[i] *= mass[i]
-		}
-		if err := f.Solve(u, u); err != nil {
-			log.Fatal(err)
-		}
+		check(m.MulVec(b, u))
+		check(a.Lift(b, held, temperatures))
+		check(f.Solve(u, b))
 	}
-	fmt.Printf("edge temperature %.3f, exactly %.3f\n", u[side/2*side], math.Exp(-math.Pi*math.Pi*dt*steps))
+	fmt.Printf("centre temperature %.2f, exactly %.2f\n", u[n/2], 0.5-2/math.Pi*math.Exp(-math.Pi*math.Pi*dt*steps))
+}
+
+func must[V any](v V, err error) V {
+	check(err)
+	return v
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }

@@ -3,5 +3,5 @@ package main
 func Example() {
 	main()
 	// Output:
-	// edge temperature 0.611, exactly 0.610
+	// centre temperature 0.26, exactly 0.26
 }

@@ -1,9 +1,9 @@
 package main
 
 func Example() {
-	main()
+	run(600, 300)
 	// Output:
 	// cost for each degree of freedom 1.0
-	// pose 1 is known to 0.01
-	// pose 200 is known to 0.38
+	// pose 0 is known to 0.01
+	// pose 899 is known to 0.20
 }

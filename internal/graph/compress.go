@@ -4,7 +4,11 @@ package graph
 // Eliminating them together never adds fill, so an ordering can treat them as one weighted vertex
 // (Ashcraft, "Compressed graphs and the minimum degree algorithm", 1995).
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tacho-solver/tacho/internal/sys/task"
+)
 
 const (
 	// leastTwinShare is the share of vertices that merging must remove to repay copying the graph.
@@ -16,7 +20,8 @@ const (
 // A Compressed graph has one vertex for each set of twin rows.
 type Compressed struct {
 	Graph
-	VertexOf []int32 // of each row; nil if the rows are the vertices
+	VertexOf []int32     // of each row; nil if the rows are the vertices
+	Effort   task.Effort // beyond that of the triangle
 }
 
 // Compress returns the graph with its twins merged, if there are enough of them. The result depends on
@@ -40,9 +45,11 @@ func worthMerging(twins, n int) bool { return float64(twins) > leastTwinShare*fl
 func (t *Triangle) twinRuns() []bool {
 	n := len(t.lo)
 	starts := make([]bool, n+1)
-	for i := range n {
-		starts[i] = i == 0 || !t.repeatsRow(i)
-	}
+	task.Chunks(t.threads, n, rowsPerTask, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			starts[i] = i == 0 || !t.repeatsRow(i)
+		}
+	})
 	if !worthMerging(countFalse(starts[:n]), n) {
 		return nil
 	}
@@ -123,7 +130,7 @@ func (t *Triangle) mergeRuns(startsRun []bool) Compressed {
 	}
 	g := (&Triangle{lo: start[:len(weight)], hi: start[1:], columns: columns}).Graph()
 	g.Weight = weight
-	return Compressed{*g, vertexOf}
+	return Compressed{*g, vertexOf, task.Serial(4 * g.Size())}
 }
 
 // areTwins compares the sorted lists of two adjacent vertices.
@@ -169,6 +176,7 @@ func scatter(v int32) uint32 {
 // mergeTwins merges all twins, wherever they lie, into the first of each set.
 func (c *Compressed) mergeTwins() {
 	n := int32(c.Len())
+	c.Effort.Then(task.Serial(3 * c.Size()))
 	hash := make([]uint32, n)
 	for v := range n {
 		hash[v] = scatter(v)

@@ -29,6 +29,7 @@ func (g *Graph) Len() int { return len(g.Weight) }
 func (g *Graph) Arcs() int { return int(g.Start[g.Len()] - g.Start[0]) }
 
 // Size measures the work of a pass over the graph, in which a vertex takes about as long as four arcs.
+// Its unit, the visit, is that of all efforts in an analysis.
 func (g *Graph) Size() int { return g.Arcs() + 4*g.Len() }
 
 // Neighbours returns a view of v's list.
@@ -36,6 +37,14 @@ func (g *Graph) Neighbours(v int32) []int32 { return g.Adj[g.Start[v]:g.Start[v+
 
 // Degree returns the number of v's neighbours.
 func (g *Graph) Degree(v int32) int32 { return g.Start[v+1] - g.Start[v] }
+
+// MaxDegree returns the length of the longest list.
+func (g *Graph) MaxDegree() (longest int32) {
+	for v := range int32(g.Len()) {
+		longest = max(longest, g.Degree(v))
+	}
+	return longest
+}
 
 // TotalWeight returns the sum of the vertex weights.
 func (g *Graph) TotalWeight() (total int32) {
@@ -51,7 +60,7 @@ func (g *Graph) Induced(vertices []int32) *Graph {
 	for k, v := range vertices {
 		number[v] = int32(k)
 	}
-	sub := &Graph{Ints(len(vertices) + 1), Ints(g.Arcs())[:0], Ints(len(vertices))}
+	sub := &Graph{Ints(len(vertices) + 1), Raw(g.Arcs())[:0], Ints(len(vertices))}
 	for k, v := range vertices {
 		for _, u := range g.Neighbours(v) {
 			if number[u] >= 0 {
@@ -66,7 +75,7 @@ func (g *Graph) Induced(vertices []int32) *Graph {
 // DenseDegree returns the degree over which a vertex is set aside and eliminated last: visiting its
 // list at each elimination of a neighbour would take quadratic time, and it ends in the last front anyway.
 func (g *Graph) DenseDegree() int32 {
-	const least, perRoot = 40, 4
+	const least, perRoot = 40, 2
 	return int32(max(least, perRoot*math.Sqrt(float64(g.Len())), 10*float64(g.Arcs())/float64(g.Len()+1)))
 }
 
@@ -80,4 +89,36 @@ func (g *Graph) DenseVertices() (dense []int32) {
 	}
 	slices.SortStableFunc(dense, func(u, v int32) int { return int(g.Degree(u) - g.Degree(v)) })
 	return dense
+}
+
+// Contract returns the graph in which each vertex is merged with its partner, if that is not negative, and the first of
+// each new vertex.
+func (g *Graph) Contract(partner []int32) (merged *Graph, firsts []int32) {
+	number, firsts := Pair[int32](g.Len())
+	count := int32(0)
+	for v, u := range partner {
+		if u >= 0 && int(u) < v {
+			number[v] = number[u]
+		} else {
+			number[v], firsts[count], count = count, int32(v), count+1
+		}
+	}
+	merged = &Graph{Ints(int(count) + 1), Raw(g.Arcs())[:0], Ints(int(count))}
+	seenBy := Filled(nil, int(count), -1)
+	for k, v := range firsts[:count] {
+		seenBy[k] = int32(k)
+		for _, v := range [...]int32{v, partner[v]} {
+			if v < 0 {
+				continue
+			}
+			merged.Weight[k] += g.Weight[v]
+			for _, u := range g.Neighbours(v) {
+				if u = number[u]; seenBy[u] != int32(k) {
+					seenBy[u], merged.Adj = int32(k), append(merged.Adj, u)
+				}
+			}
+		}
+		merged.Start[k+1] = int32(len(merged.Adj))
+	}
+	return merged, firsts[:count]
 }

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/tacho-solver/tacho/internal/kernel"
-	"github.com/tacho-solver/tacho/internal/probe"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/dense/probe"
 	"github.com/tacho-solver/tacho/perf"
 )
 
@@ -30,11 +30,15 @@ func Model(kernelName string, threads int) *perf.Model {
 		}
 		return t
 	}
+	unit := perf.Table{{Size: 1, Seconds: Latency}}
 	return &perf.Model{
 		Version: perf.Version, CPU: perf.CPU(), Kernel: kernelName, Threads: threads, Calibrations: 1,
 		PeakDouble: Peak, PeakSingle: 2 * Peak, Launch: perf.Table{{Size: 1, Seconds: Latency}},
 		Copy: table(0, Bandwidth), Add: table(0, Bandwidth), Read: table(0, Bandwidth), Write: table(0, Bandwidth),
 		Gather: table(0, Bandwidth/10), PingPong: table(Latency, Bandwidth), HaloPong: table(Latency, Bandwidth),
+		Chase: unit, Touch: table(0, Bandwidth), Build: probe.Release(),
+		// One routine of each reference suite, so that none is run.
+		Routines: map[string]perf.Table{"cholesky flops": {{Size: 1, Seconds: 1 / Peak}}, "iteration rows": unit, "crowding": unit, "parsed bytes": {{Size: 1, Seconds: 1 / Bandwidth}}},
 	}
 }
 

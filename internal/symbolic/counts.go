@@ -14,7 +14,7 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/internal/graph"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // A rowSubtree holds all that is read of a neighbour, in one cache line.

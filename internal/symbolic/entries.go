@@ -4,10 +4,13 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"unsafe"
+
+	"github.com/tacho-solver/tacho/internal/graph"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/hugepage"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // MaxEntries is the most entries that a matrix may store.
@@ -40,6 +43,12 @@ func (e Entry) Mirrored() bool { return e.place&(1<<8) != 0 }
 // Between returns the entries of the pivots [lo, hi).
 func (e *Entries) Between(lo, hi int32) []Entry { return e.List[e.Start[lo]:e.Start[hi]] }
 
+// Sources views those as words, of which every other is a Source.
+func (e *Entries) Sources(lo, hi int32) []int32 {
+	entries := e.Between(lo, hi)
+	return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(entries))), 2*len(entries))
+}
+
 // Bytes returns the memory that the map holds.
 func (e *Entries) Bytes() int64 { return int64(4*len(e.Start) + 8*len(e.List)) }
 
@@ -50,30 +59,39 @@ const (
 	maxThreads = 8
 )
 
+// BothTriangles, in place of a triangle, has all entries of a matrix mapped. Those of the lower one of P A P' are mirrored.
+const BothTriangles crs.Triangle = -1
+
 // An entrySource walks the entries of A that the factorization reads.
 type entrySource struct {
-	start, columns []int
-	lower, orphans bool
-	threads        int
+	start, columns       []int
+	lower, both, orphans bool
+	threads              int
 }
 
 func newEntrySource(p *crs.Pattern, triangle crs.Triangle, threads int) *entrySource {
 	start, columns := p.Arrays()
-	return &entrySource{start: start, columns: columns, lower: triangle == crs.Lower,
+	return &entrySource{start: start, columns: columns, lower: triangle == crs.Lower, both: triangle == BothTriangles,
 		threads: min(task.Threads(threads), maxThreads, 1+len(columns)/entriesPerThread)}
 }
 
 // eachRun calls visit, in parallel by parts of the matrix, on runs of entries [lo, hi) of one row i.
 func (s *entrySource) eachRun(visit func(part, i, lo, hi int)) {
-	n := len(s.start) - 1
-	bound := func(part int) int { return sort.SearchInts(s.start[:n], part*len(s.columns)/s.threads) }
+	const stride = 8 // a cache line
 	task.For(s.threads, s.threads, func(_, part int) {
+		bound := func(part int) int { return sort.SearchInts(s.start[:len(s.start)-1], part*len(s.columns)/s.threads) }
 		for i, end := bound(part), bound(part+1); i < end; i++ {
 			lo, hi := s.start[i], s.start[i+1]
+			if s.both {
+				visit(part, i, lo, hi)
+				continue
+			}
 			if s.lower {
 				for hi > lo && s.columns[hi-1] > i {
 					hi--
 				}
+			}
+			for ; !s.lower && !s.orphans && lo+stride < hi && s.columns[lo+stride] <= i; lo += stride {
 			}
 			for ; !s.lower && lo < hi && s.columns[lo] < i; lo++ {
 				if j := s.columns[lo]; s.orphans && !s.has(j, i) {
@@ -93,13 +111,16 @@ func (s *entrySource) has(i, j int) bool {
 // bucket sorts the entries by their row of P A P'. Each place holds its column of P A P', doubled, plus mirrored,
 // until fillFronts rewrites it.
 func (s *entrySource) bucket(perm []int32) *Entries {
-	inverse := hugepage.Make[uint32](len(perm))
+	inverse, first := graph.Pair[uint32](len(perm))
 	for k, i := range perm {
 		inverse[i] = uint32(k)
 	}
+	clear(first)
 	next := make([][]uint32, s.threads)
 	for part := range next {
-		next[part] = hugepage.Make[uint32](len(perm))
+		if next[part] = first; part > 0 {
+			next[part] = memory.Make[uint32](len(perm))
+		}
 	}
 	s.eachRun(func(part, i, lo, hi int) {
 		count, row := next[part], inverse[i]
@@ -114,7 +135,7 @@ func (s *entrySource) bucket(perm []int32) *Entries {
 		}
 		e.Start[k+1] = total
 	}
-	e.List = hugepage.Make[Entry](int(total))
+	e.List = memory.Raw[Entry](int(total))
 	s.eachRun(func(part, i, lo, hi int) {
 		next, list, row := next[part], e.List, inverse[i]
 		for p, j := range s.columns[lo:hi] {

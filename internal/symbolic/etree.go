@@ -7,7 +7,7 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/internal/graph"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // A Range is the columns [Lo, Hi).
@@ -23,7 +23,10 @@ type treeBuilder struct {
 // eliminationTree builds the trees of the leaves side by side, and then adds the columns between them.
 func eliminationTree(ctx context.Context, t treeBuilder, leaves []Range, threads int) ([]int32, error) {
 	t.parent = graph.Ints(len(t.order))
-	task.For(threads, len(leaves), func(_, i int) { t.add(ctx, leaves[i]) })
+	if len(leaves) > 0 {
+		shared := t
+		task.For(threads, len(leaves), func(_, i int) { shared.add(ctx, leaves[i]) })
+	}
 	next := int32(0)
 	for _, leaf := range leaves {
 		t.add(ctx, Range{next, leaf.Lo})
@@ -55,11 +58,11 @@ func (t *treeBuilder) add(ctx context.Context, columns Range) {
 	}
 }
 
-// postorder lists a forest, in which parents follow their children, so that each subtree is contiguous and
+// Postorder lists a forest, in which parents follow their children, so that each subtree is contiguous and
 // ends at its root. Children keep their order. It overwrites size.
-func postorder(parent, size []int32) []int32 {
+func Postorder(post, parent, size []int32) {
 	// size[j] counts j's subtree; once j is placed, it is the end of the room left for its children.
-	size, post := graph.Filled(size, len(parent), 1), graph.Ints(len(parent))
+	size = graph.Filled(size, len(parent), 1)
 	for j, p := range parent {
 		if p >= 0 {
 			size[p] += size[j]
@@ -75,5 +78,4 @@ func postorder(parent, size []int32) []int32 {
 		*end -= size[j]
 		size[j], post[place] = place, int32(j)
 	}
-	return post
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/tacho-solver/tacho/internal/hugepage"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/graph"
+
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // A frontBuilder finds the columns of fronts: those of the children and of A's entries, past the pivots.
@@ -17,25 +18,45 @@ type frontBuilder struct {
 	seenBy  []int32 // the last supernode that met each column, plus 1
 	place   []int32 // each later column's place in the current front
 	extra   []int32
+	_       [64]byte // keeps other workers off this cache line
 }
 
 // fillFronts sets Rel and the entries' places. It reports whether every front came to the size that the counts gave.
 func (t *Tree) fillFronts(ctx context.Context, entries *Entries, threads int) (bool, error) {
-	var short atomic.Bool
-	builders := make([]*frontBuilder, threads)
-	err := t.UnitGraph().Run(ctx, threads, task.BodyFunc(func(worker int, u int32) {
-		if builders[worker] == nil {
-			builders[worker] = &frontBuilder{Tree: t, entries: entries, seenBy: hugepage.Make[int32](len(t.Perm)), place: hugepage.Make[int32](len(t.Perm))}
+	if threads == 1 {
+		b, filled := t.newFrontBuilder(entries), true
+		for i := 0; i < len(t.Units) && filled && ctx.Err() == nil; i++ {
+			filled = b.fill(t.Units[i])
 		}
-		for s := t.Units[u].Lo; s < t.Units[u].Hi && !short.Load(); s++ {
-			if !builders[worker].collect(s) {
-				short.Store(true)
-				return
-			}
-			builders[worker].locate(s)
+		return filled, ctx.Err()
+	}
+	var short atomic.Bool
+	builders := make([]frontBuilder, threads)
+	err := t.UnitGraph().Run(ctx, threads, task.BodyFunc(func(worker int, u int32) {
+		if builders[worker].Tree == nil {
+			builders[worker] = t.newFrontBuilder(entries)
+		}
+		if !short.Load() && !builders[worker].fill(t.Units[u]) {
+			short.Store(true)
 		}
 	}))
 	return !short.Load(), err
+}
+
+func (t *Tree) newFrontBuilder(entries *Entries) frontBuilder {
+	seenBy, place := graph.Pair[int32](len(t.Perm))
+	clear(seenBy)
+	return frontBuilder{Tree: t, entries: entries, seenBy: seenBy, place: place}
+}
+
+func (b *frontBuilder) fill(u Unit) bool {
+	for s := u.Lo; s < u.Hi; s++ {
+		if !b.collect(s) {
+			return false
+		}
+		b.locate(s)
+	}
+	return true
 }
 
 // UnitOf returns the number of the unit that holds supernode s.

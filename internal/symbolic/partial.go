@@ -13,7 +13,8 @@ func (e *Elimination) Keep(count int) *Elimination {
 	if count > 0 {
 		partial.Parent[n-1] = -1
 	}
-	partial.Post = postorder(partial.Parent, make([]int32, n))
+	partial.Post, partial.Earliest = make([]int32, n), e.Earliest
+	Postorder(partial.Post, partial.Parent, make([]int32, n))
 	for _, entries := range e.Counts[:n-partial.Kept] {
 		partial.NNZ += int64(entries)
 		partial.Flops += float64(entries) * float64(entries)

@@ -2,10 +2,11 @@ package symbolic
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/hugepage"
-	"github.com/tacho-solver/tacho/internal/task"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // A Tree is the assembly tree: the supernodes in postorder, and how each one's front lies in its parent's.
@@ -23,6 +24,8 @@ type Tree struct {
 	Units []Unit
 	// Kept is the number of last pivots that are not eliminated. See [Elimination.Keep].
 	Kept int32
+	// Stage, if not nil, is that of each supernode's columns in the [Elimination].
+	Stage []uint8
 
 	childStart, children []int32
 }
@@ -35,14 +38,17 @@ func (t *Tree) Size(s int32) (k, m int) {
 	return int(t.First[s+1] - t.First[s]), t.RelStart[s+1] - t.RelStart[s]
 }
 
+// SupernodeOf returns the one that eliminates a pivot.
+func (t *Tree) SupernodeOf(pivot int32) int32 {
+	next, _ := slices.BinarySearch(t.First, pivot+1)
+	return int32(next - 1)
+}
+
 // InParent returns the places of the later columns of s in its parent's front.
 func (t *Tree) InParent(s int32) []int32 { return t.Rel[t.RelStart[s]:t.RelStart[s+1]] }
 
 // Children returns the children of s, ascending.
 func (t *Tree) Children(s int32) []int32 { return t.children[t.childStart[s]:t.childStart[s+1]] }
-
-// ChildLists returns all lists of children: that of s is children[start[s]:start[s+1]].
-func (t *Tree) ChildLists() (start, children []int32) { return t.childStart, t.children }
 
 // LinkChildren derives the lists of children from Parent.
 func (t *Tree) LinkChildren() {
@@ -91,6 +97,14 @@ func Lift(dst, rel []int32, first int32, k int, later []int32) {
 // Bytes returns the memory that the tree holds.
 func (t *Tree) Bytes() int64 { return int64(4*(len(t.Perm)+len(t.Rel)) + 24*t.Len()) }
 
+// Entries returns the number of entries of the upper triangle that the supernodes store.
+func (t *Tree) Entries() (count int) {
+	for s := range int32(t.Len()) {
+		count += FrontEntries(t.Size(s))
+	}
+	return count
+}
+
 // FrontFlops counts the operations of a dense front as the sum of its squared column counts.
 func FrontFlops(k, m int) float64 {
 	squares := func(n float64) float64 { return n * (n + 1) * (2*n + 1) / 6 }
@@ -101,22 +115,27 @@ func FrontFlops(k, m int) float64 {
 func FrontEntries(k, m int) int { return k*(k+1)/2 + k*m }
 
 // Outline returns the tree of an elimination with its sizes and units, but without Rel: enough to tell its cost.
-func Outline(e *Elimination) *Tree {
-	t := amalgamate(e)
+func Outline(e *Elimination, threads int) *Tree {
+	t := amalgamate(e, threads)
 	t.Kept = e.Kept
-	t.LinkChildren()
-	t.Units = cutUnits(t)
+	t.Schedule()
 	return t
 }
 
-// Complete fills in an outline for the pattern whose elimination it came from, and returns the map of its entries.
+// Schedule links the children and cuts the units of a tree that has its supernodes and their sizes.
+func (t *Tree) Schedule() {
+	t.LinkChildren()
+	t.Units = cutUnits(t)
+}
+
+// Complete fills in an outline from its elimination and the pattern of that, and returns the map of its entries.
 // Values are taken from the given triangle. Zero takes the upper, and those of the lower that have no mirror image
 // where the structure needs them.
-func (t *Tree) Complete(ctx context.Context, p *crs.Pattern, triangle crs.Triangle, threads int) (*Entries, error) {
+func (t *Tree) Complete(ctx context.Context, e *Elimination, p *crs.Pattern, triangle crs.Triangle, threads int) (*Entries, error) {
 	source := newEntrySource(p, triangle, threads)
 	task.Step(ctx, "order within supernodes")
-	t.orderPivots(source)
-	t.Rel = hugepage.Make[int32](t.RelStart[t.Len()])
+	t.orderPivots(e.Earliest, source.threads)
+	t.Rel = memory.Raw[int32](t.RelStart[t.Len()])
 	for {
 		task.Step(ctx, "map of entries")
 		entries := source.bucket(t.Perm)

@@ -71,7 +71,7 @@ func cutUnits(t *Tree) []Unit {
 			units = append(units, Unit{Lo: s, Hi: s + 1, Top: true})
 		case p < 0 || subtrees[p].top:
 			_, m := t.Size(s)
-			if batch.cycles+subtrees[s].cycles > maxCycles || batch.stack+float64(m*m) > maxStack {
+			if batch.cycles+subtrees[s].cycles > maxCycles || batch.stack+float64(m*m) > maxStack || lastRoot >= 0 && t.partsStages(lastRoot, s) {
 				closeBatch(lastRoot + 1)
 			}
 			batch.cycles, batch.stack, lastRoot = batch.cycles+subtrees[s].cycles, batch.stack+float64(m*m), s
@@ -80,6 +80,8 @@ func cutUnits(t *Tree) []Unit {
 	closeBatch(int32(t.Len()))
 	return units
 }
+
+func (t *Tree) partsStages(r, s int32) bool { return t.Stage != nil && t.Stage[r] != t.Stage[s] }
 
 func lastEnd(units []Unit) int32 {
 	if len(units) == 0 {
@@ -99,7 +101,7 @@ func markTop(t *Tree, maxCycles, maxStack float64) []subtree {
 		for _, c := range t.Children(s) {
 			child := subtrees[c]
 			_, update := t.Size(c)
-			own.cycles, heaviest, own.top = own.cycles+child.cycles, max(heaviest, child.cycles), own.top || child.top
+			own.cycles, heaviest, own.top = own.cycles+child.cycles, max(heaviest, child.cycles), own.top || child.top || t.partsStages(c, s)
 			own.stack = max(own.stack, waiting+child.stack)
 			waiting += float64(update * update)
 		}
@@ -114,12 +116,7 @@ func markTop(t *Tree, maxCycles, maxStack float64) []subtree {
 // returns the memory that they take. A block lives from its own turn to its parent's. Even and odd depths have
 // separate stacks, so that a parent's block is written while its children's are still read, and nothing is moved.
 func (t *Tree) StackOffsets(offsets []int, batch Unit, size func(s int32) int) int {
-	odd := make([]uint8, batch.Hi-batch.Lo)
-	for s := batch.Hi - 1; s >= batch.Lo; s-- {
-		if t.Inside(s, batch) {
-			odd[s-batch.Lo] = 1 - odd[t.Parent[s]-batch.Lo]
-		}
-	}
+	odd := t.OddDepths(batch)
 	var top, peak [2]int
 	for s := batch.Lo; s < batch.Hi; s++ {
 		side := odd[s-batch.Lo]
@@ -138,5 +135,26 @@ func (t *Tree) StackOffsets(offsets []int, batch Unit, size func(s int32) int) i
 	return peak[0] + peak[1]
 }
 
+// OddDepths returns 1 for each supernode of a batch that lies an odd number of steps under its root there, and else 0.
+func (t *Tree) OddDepths(batch Unit) []uint8 {
+	odd := make([]uint8, batch.Hi-batch.Lo)
+	for s := batch.Hi - 1; s >= batch.Lo; s-- {
+		if t.Inside(s, batch) {
+			odd[s-batch.Lo] = 1 - odd[t.Parent[s]-batch.Lo]
+		}
+	}
+	return odd
+}
+
 // Inside reports whether the parent of s, a supernode of the batch, is in the batch too.
 func (t *Tree) Inside(s int32, batch Unit) bool { return uint32(t.Parent[s]) < uint32(batch.Hi) }
+
+// ChildrenOfTop counts the supernodes whose parent is in the top. Each costs a plan far more than one inside a batch.
+func (t *Tree) ChildrenOfTop() (count int) {
+	for _, u := range t.Units {
+		if u.Top {
+			count += len(t.Children(u.Lo))
+		}
+	}
+	return count
+}

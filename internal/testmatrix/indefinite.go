@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // Indefinite returns a whole Hermitian matrix with random values on the edges. A share of its diagonal is absent,

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // An Edge joins two rows.
@@ -56,23 +56,18 @@ func Value[T scalar.Number](rng *rand.Rand) T {
 
 // Definite returns a whole Hermitian matrix with random values on the edges, and a diagonal that dominates them.
 func Definite[T scalar.Number](rng *rand.Rand, n int, edges []Edge) *crs.Matrix[T] {
-	var rows, cols []int
-	var values []T
+	var h hermitian[T]
 	sums := make([]float64, n)
 	for _, e := range edges {
 		if x := Value[T](rng); e[0] != e[1] {
-			rows, cols, values = append(rows, e[0], e[1]), append(cols, e[1], e[0]), append(values, x, scalar.Conj(x))
+			h.add(e[0], e[1], x)
 			sums[e[0]], sums[e[1]] = sums[e[0]]+scalar.Abs(x), sums[e[1]]+scalar.Abs(x)
 		}
 	}
 	for i, sum := range sums {
-		rows, cols, values = append(rows, i), append(cols, i), append(values, scalar.FromReal[T](sum+0.1+rng.Float64()))
+		h.add(i, i, scalar.FromReal[T](sum+0.1+rng.Float64()))
 	}
-	a, err := crs.FromTriplets(n, n, rows, cols, values)
-	if err != nil {
-		panic(err)
-	}
-	return a
+	return h.matrix(n)
 }
 
 // Dense returns random values, with two unused elements after each row.

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+)
+
+const (
+	// leastSingle is the least magnitude whose rounding errors are still normal numbers in single precision.
+	leastSingle = 0x1p-126 * 0x1p24
+	// roundedColumns right-hand sides are rounded at a time.
+	roundedColumns = 48
+)
+
+// rounded takes a matrix and its right-hand sides from T to S, its single precision, and the solutions back.
+type rounded[T, S crs.Scalar] struct {
+	matrix *crs.Matrix[S]
+	// exponent is that of the root of the largest entry. A right-hand side of that size has a solution of about the
+	// reciprocal size, so both are far from the ends of the range.
+	exponent int
+}
+
+// round copies the values, and reports whether they fit. An entry may underflow, but not a whole row.
+func (r *rounded[T, S]) round(a refine.System[T]) (single refine.System[S], fits bool) {
+	if r.matrix == nil {
+		r.matrix, _ = crs.FromPattern(a.Matrix.Pattern(), make([]S, a.Matrix.NNZ())) // the lengths agree
+	}
+	start, _ := a.Matrix.Pattern().Arrays()
+	src, dst := scalar.Parts[float64](a.Matrix.Values()), scalar.Parts[float32](r.matrix.Values())
+	parts, largest := scalar.Size[T]()/8, 0.0
+	for i := range len(start) - 1 {
+		var bits uint64 // of magnitudes, which sort as integers, with NaN last
+		for p := parts * start[i]; p < parts*start[i+1]; p++ {
+			dst[p], bits = float32(src[p]), max(bits, math.Float64bits(src[p])&^(1<<63))
+		}
+		size := math.Float64frombits(bits)
+		if size != 0 && !(size >= leastSingle && size <= math.MaxFloat32) {
+			return single, false
+		}
+		largest = max(largest, size)
+	}
+	_, r.exponent = math.Frexp(math.Sqrt(largest))
+	return refine.System[S]{Matrix: r.matrix, Form: a.Form}, true
+}
+
+// solve approximates X. One that overflows in single precision comes back as zero, which refinement sees as a stall.
+func (r *rounded[T, S]) solve(ctx context.Context, e Engine[S], x, b crs.Dense[T], op Op) error {
+	if b.Rows == 0 {
+		return nil
+	}
+	width := min(b.Cols, roundedColumns)
+	from := crs.NewDense[S](max(x.Rows, b.Rows), width)
+	to := from
+	from.Rows, to.Rows = b.Rows, x.Rows
+	for lo := 0; lo < b.Cols; lo += width {
+		hi := min(b.Cols, lo+width)
+		from.Cols, to.Cols = hi-lo, hi-lo
+		scales := r.scales(vectors.Columns(b, lo, hi))
+		convert[float32, float64](from, vectors.Columns(b, lo, hi), scales)
+		if err := e.Solve(ctx, to, from, op); errors.Is(err, factor.ErrOverflow) {
+			clear(to.Data)
+		} else if err != nil {
+			return err
+		}
+		for j, scale := range scales {
+			scales[j] = 1 / scale
+		}
+		convert[float64, float32](vectors.Columns(x, lo, hi), to, scales)
+	}
+	return nil
+}
+
+// scales returns, for each real column of B, the power of two that brings it into range.
+func (r *rounded[T, S]) scales(b crs.Dense[T]) []float64 {
+	parts := scalar.Size[T]() / 8
+	data, sizes := scalar.Parts[float64](b.Data), make([]float64, parts*b.Cols)
+	for i := range b.Rows {
+		for j, x := range data[i*parts*b.Stride:][:len(sizes)] {
+			if x = math.Abs(x); x > sizes[j] {
+				sizes[j] = x
+			}
+		}
+	}
+	for j := 0; j < len(sizes); j += parts {
+		_, exponent := math.Frexp(max(sizes[j], sizes[j+parts-1]))
+		scale := math.Ldexp(1, min(max(r.exponent-exponent, -1022), 1022))
+		sizes[j], sizes[j+parts-1] = scale, scale
+	}
+	return sizes
+}
+
+// convert sets dst to src, with each real column scaled. To and From are their precisions.
+func convert[To, From scalar.Real, D, S scalar.Number](dst crs.Dense[D], src crs.Dense[S], scales []float64) {
+	to, from, parts := scalar.Parts[To](dst.Data), scalar.Parts[From](src.Data), len(scales)/src.Cols
+	for i := range src.Rows {
+		row := to[i*parts*dst.Stride:][:len(scales)]
+		for j, x := range from[i*parts*src.Stride:][:len(scales)] {
+			row[j] = To(float64(x) * scales[j])
+		}
+	}
+}

@@ -1,9 +1,0 @@
-package hugepage
-
-import "golang.org/x/sys/unix"
-
-const available = true
-
-func advise(memory []byte) {
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // it is only advice
-}

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package hugepage
-
-const available = false
-
-func advise([]byte) {}

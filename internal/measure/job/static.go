@@ -1,0 +1,24 @@
+//go:build static
+
+package job
+
+import (
+	"context"
+
+	"github.com/tacho-solver/tacho/cholesky"
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/measure/machine"
+)
+
+// OnGPU fails in this build.
+func (*Settings) OnGPU(func() error) error { return machine.Unlinked("libcuda") }
+
+// OnRanks fails in this build.
+func (*Settings) OnRanks(context.Context, func() error) error { return machine.Unlinked("libmpi") }
+
+// IsToldByAnother is false, since no rank starts.
+func IsToldByAnother(context.Context, error) bool { return false }
+
+func predictOnRanks[T crs.Scalar](*job, *cholesky.Analysis, func(int64) int64) error {
+	return machine.Unlinked("libmpi")
+}

@@ -1,0 +1,54 @@
+package frontal
+
+import (
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/method/definite"
+	"github.com/tacho-solver/tacho/internal/store/supernodal"
+	"github.com/tacho-solver/tacho/internal/symbolic"
+)
+
+// newLayout is Cholesky's, with room in the top for a few delays.
+func newLayout(t *symbolic.Tree, lanes int) *supernodal.Layout {
+	l := supernodal.NewLayout(t, lanes)
+	for i := range l.Panels {
+		if p := &l.Panels[i]; p.Padded {
+			l.BlockSizes[p.Block] = wholeVectors(room(int(p.K)+spareRows, int(p.K+p.M)+spareRows, lanes))
+		}
+	}
+	return l
+}
+
+// sizes are the elements of the workspaces, if no row is delayed.
+type sizes struct {
+	shared   int // the fronts of the top, as many at once as is likely
+	local    int // a front of a batch
+	weighted int // a term's left side
+}
+
+func estimate(l *supernodal.Layout, threads int) (size sizes) {
+	for i := range l.Panels {
+		p := &l.Panels[i]
+		if front := wholeVectors(shapeOf(int(p.K), p, l.Lanes).size); p.Padded {
+			size.shared, size.weighted = max(size.shared, front), symbolic.MaxPanel*(symbolic.MaxPanel+2*kernel.MaxLanes)
+		} else {
+			size.local = max(size.local, front)
+		}
+	}
+	size.shared = (size.shared + size.shared/8) * min(threads, 2)
+	size.local += size.local / 2
+	return size
+}
+
+// elements returns the size of the arena, which holds so many numbers for each row.
+func (s sizes) elements(n, threads, perRow int) int {
+	return wholeVectors(s.shared) + threads*(wholeVectors(s.local)+s.weighted+kernel.MaxLanes) + perRow*wholeVectors(n)
+}
+
+func (s sizes) bytes(l *supernodal.Layout, entries, threads, perRow, elementSize int) int64 {
+	const bytesPerRow, bytesPerSupernode = 48, 200 // of the scaling, of the records of the pivots, and of the tree that is made of them
+	const bytesPerChild, bytesPerEntry = 320, 4    // of the top in the plans, and of A in the scaling
+	n := len(l.Perm)
+	elements := s.elements(n, threads, perRow) + l.Elements() + definite.WorkspaceSize(l, threads)
+	return int64(elements)*int64(elementSize) + int64(l.ChildrenOfTop())*bytesPerChild + int64(entries)*bytesPerEntry +
+		int64(n)*bytesPerRow + int64(l.Len())*bytesPerSupernode + 4*int64(l.RelStart[l.Len()])
+}

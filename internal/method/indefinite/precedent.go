@@ -1,0 +1,84 @@
+package indefinite
+
+// A refactorization starts from the last pivots, and from the last scaling while the matrix stays near the one that it
+// was made for. Each pivot is tested as in a first factorization, and so is the whole factor. If that leaves any doubt,
+// the matrix is factored anew.
+
+// A precedent is what a factorization that succeeded tells the next, beside its tapes and its scaling.
+type precedent struct {
+	valid     bool
+	exponents []uint16 // of the entries that the scaling was made for
+	growth    float64  // that a review had to accept under that scaling, or zero
+	added     int64    // the operations that delays added when all pivots were last searched for
+}
+
+const (
+	// driftBits are how far an entry's exponent may move under one scaling.
+	driftBits = 2
+	// A replay never tries a delayed row again, so delays pile up. They may double, and add this share of the operations.
+	pileShare = 1.0 / 8
+)
+
+func (f *Factorizer[T]) setPrecedent(values []T, growth float64) {
+	// A factor that is singular to rounding is judged anew each time.
+	f.last.valid, f.last.added = !isLost[T](growth*noiseGrowth), f.Added
+	if f.keepScaling(values, growth); growth > 0 { // the review may have tried another scaling, and put this one back
+		f.scaling.apply()
+	}
+}
+
+func (f *Factorizer[T]) keepScaling(values []T, growth float64) {
+	if f.last.growth = growth; f.last.exponents == nil {
+		f.last.exponents = make([]uint16, len(values))
+	}
+	n, exponents := f.scaling.Number, f.last.exponents[:len(values)]
+	shift := n.FractionBits()
+	for p, x := range values {
+		exponents[p] = uint16(n.Bits(x) >> shift)
+	}
+}
+
+func (f *Factorizer[T]) hasDrifted(values []T) bool {
+	n, exponents := f.scaling.Number, f.last.exponents[:len(values)]
+	shift := n.FractionBits()
+	for p, x := range values {
+		if uint16(n.Bits(x)>>shift)-exponents[p]+driftBits > 2*driftBits {
+			return true
+		}
+	}
+	return false
+}
+
+// followPrecedent reports whether it has made a factor.
+func (f *Factorizer[T]) followPrecedent(values []T) bool {
+	if !f.last.valid {
+		return false
+	}
+	drifted, accepted := f.hasDrifted(values), 0.0
+	if !drifted {
+		accepted = 2 * f.last.growth
+	} else if !f.scaling.equilibrate(values, f.start) {
+		return false
+	}
+	f.replays = true
+	err := f.attempt(f.patience + 2*f.last.added)
+	if f.replays = false; !f.judgeReplay(err, accepted) {
+		return false
+	}
+	if drifted {
+		f.keepScaling(values, 0)
+	}
+	return true
+}
+
+// judgeReplay reports whether one with that result has made a factor, which may have the accepted growth.
+func (f *Factorizer[T]) judgeReplay(err error, accepted float64) bool {
+	if !f.isValid(err) {
+		return false
+	}
+	if tolerance, doubt := f.tolerance(nil); doubt && (f.reserveProbe() != nil || f.growth(nil) > max(tolerance, accepted)) {
+		return false
+	}
+	f.last.valid = float64(f.Added) <= 2*float64(f.last.added)+pileShare*f.flops
+	return true
+}

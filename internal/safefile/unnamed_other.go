@@ -1,8 +1,0 @@
-//go:build !linux
-
-package safefile
-
-import "os"
-
-// openUnnamed returns nil: only Linux can give a name to a file that was opened without one.
-func openUnnamed(string) (f *os.File, link func(name string) error) { return nil, nil }

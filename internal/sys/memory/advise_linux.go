@@ -1,0 +1,9 @@
+package memory
+
+import "golang.org/x/sys/unix"
+
+const hasHugePages = true
+
+func advise(start, end uintptr) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, unix.MADV_HUGEPAGE) // it is only advice
+}

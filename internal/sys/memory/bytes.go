@@ -1,0 +1,8 @@
+package memory
+
+import "unsafe"
+
+// Bytes views values, which hold no pointer, as their memory.
+func Bytes[E any](values []E) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(E))))
+}

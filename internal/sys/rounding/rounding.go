@@ -1,0 +1,139 @@
+// Package rounding tells whether rounding explains the gap between an entry and its mirror image, by the rule that
+// crs.Matrix.CheckHermitian states.
+//
+// An entry that cancelled to nearly zero is no measure of its own error, so its two rows must give one. Their diagonal
+// entries do in a definite matrix, but are too small in a saddle-point system and too large under a penalty. The
+// neighbours tell these apart: |A(i,k)|^2 / |A(k,k)| scales under D A D as A(i,i) does.
+package rounding
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+)
+
+// The tolerances admit an assembly that summed the two triangles in different orders.
+const (
+	doubleTolerance = 1e-12
+	singleTolerance = 1e-5
+)
+
+// A Judge holds a square matrix by sorted rows.
+type Judge[T scalar.Number] struct {
+	RowStart, Columns []int
+	Values            []T
+	Conjugate         bool // the matrix is meant to be Hermitian, and not equal to its plain transpose
+
+	lower, upper bool // that triangle stands for the matrix
+	rows         []rowScale
+}
+
+// ImaginaryDiagonal returns the first row of a square matrix whose diagonal entry has an imaginary part that is not
+// finite, or more than rounding. With lower or upper, that triangle stands for a Hermitian matrix.
+func ImaginaryDiagonal[T scalar.Number](rowStart, columns []int, values []T, lower, upper bool) (row int, found bool) {
+	if !scalar.IsComplex[T]() {
+		return 0, false
+	}
+	r := Judge[T]{RowStart: rowStart, Columns: columns, Values: values, Conjugate: true, lower: lower, upper: upper}
+	for i := range len(rowStart) - 1 {
+		v := r.onDiagonal(i)
+		if part := imag(scalar.Complex(v)); part != 0 && (!scalar.IsFinite(part) || !r.Explains(i, i, v, scalar.Conj(v))) {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// A rowScale holds low and high as square roots, so that their products cannot overflow or vanish.
+type rowScale struct{ diagonal, offDiagonal, low, high float64 }
+
+func (r *Judge[T]) tolerance() float64 {
+	if scalar.IsSingle[T]() {
+		return singleTolerance
+	}
+	return doubleTolerance
+}
+
+func (r *Judge[T]) onDiagonal(i int) T {
+	if at, found := slices.BinarySearch(r.Columns[r.RowStart[i]:r.RowStart[i+1]], i); found {
+		return r.Values[r.RowStart[i]+at]
+	}
+	return 0
+}
+
+func (r *Judge[T]) diagonal(i int) float64 {
+	if r.Conjugate {
+		return math.Abs(scalar.Re(r.onDiagonal(i)))
+	}
+	return scalar.Abs(r.onDiagonal(i))
+}
+
+// within reports whether the gap between x and y is within the tolerance of scale, or is not a number.
+func (r *Judge[T]) within(i, j int, x, y T, scale float64) bool {
+	if i == j {
+		y = scalar.FromReal[T](scalar.Re(x))
+	}
+	return !(scalar.Abs(x-y) > r.tolerance()*scale)
+}
+
+// PlainlyExplains is the part of the rule that needs no look at the rows. x is A(i,j), and y what A(j,i) says of it.
+func (r *Judge[T]) PlainlyExplains(i, j int, x, y T) bool {
+	if r.within(i, j, x, y, max(scalar.Abs(x), scalar.Abs(y))) {
+		return true
+	}
+	d, e := r.diagonal(i), r.diagonal(j)
+	if r.tolerance()*max(d, e) >= min(d, e) { // the larger may be a penalty
+		return r.within(i, j, x, y, min(d, e))
+	}
+	return r.within(i, j, x, y, math.Sqrt(d)*math.Sqrt(e))
+}
+
+// Explains is the whole rule. It measures every row, once, if the plain part does not settle the matter.
+func (r *Judge[T]) Explains(i, j int, x, y T) bool {
+	if r.PlainlyExplains(i, j, x, y) {
+		return true
+	}
+	if r.rows == nil {
+		r.measureRows()
+	}
+	u, v := r.rows[i], r.rows[j]
+	largest := max(u.offDiagonal, v.offDiagonal, min(u.diagonal, v.diagonal))
+	return r.within(i, j, x, y, max(u.low*v.low, min(u.high*v.high, largest)))
+}
+
+func (r *Judge[T]) measureRows() {
+	r.rows = make([]rowScale, len(r.RowStart)-1)
+	for i := range r.rows {
+		d := r.diagonal(i)
+		r.rows[i] = rowScale{diagonal: d, high: math.Sqrt(d)}
+	}
+	for i := range r.rows {
+		for at := r.RowStart[i]; at < r.RowStart[i+1]; at++ {
+			k, size := r.Columns[at], scalar.Abs(r.Values[at])
+			if k == i || r.lower && k > i || r.upper && k < i || !scalar.IsFinite(size) {
+				continue
+			}
+			r.rows[i].meet(size, r.rows[k].diagonal, r.tolerance())
+			if r.lower || r.upper {
+				r.rows[k].meet(size, r.rows[i].diagonal, r.tolerance())
+			}
+		}
+	}
+}
+
+// meet takes in an entry off the diagonal, and the diagonal entry of the neighbour that it leads to.
+func (s *rowScale) meet(size, neighbour, tolerance float64) {
+	s.offDiagonal = max(s.offDiagonal, size)
+	switch {
+	case neighbour > 0:
+		suggested := min(size/math.Sqrt(neighbour), math.MaxFloat64)
+		s.low = max(s.low, min(suggested, math.Sqrt(s.diagonal)))
+		// Beside a multiplier's vanishing diagonal, this row's own is the measure, however small its units make it.
+		if neighbour >= tolerance*s.diagonal {
+			s.high = max(s.high, suggested)
+		}
+	case s.diagonal == 0:
+		s.high = max(s.high, math.Sqrt(size))
+	}
+}
