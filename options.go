@@ -189,7 +189,7 @@ func (o *Options) config(call string, takes fieldSet) (c method.Config, err erro
 		return refuse("Pivoting", "a shift or a floor is for a positive semidefinite matrix, and takes no LU, signs or threshold")
 	case !(p.Shift >= 0 && p.Shift <= math.MaxFloat64 && p.Floor >= 0 && p.Floor < 0.1):
 		return refuse("Pivoting", "expected a finite shift of 0 or more, and a floor from 0 to under 0.1")
-	case pivots && (o.Method == Cholesky && !floored || o.Backend != nil):
+	case pivots && (o.Method == Cholesky && !floored || !c.Backend.Pivots()):
 		return refuse("Pivoting", "Cholesky does not pivot")
 	case p.Signs == nil && p.Regularization != 0:
 		return refuse("Pivoting", "a regularization needs signs")

@@ -126,18 +126,23 @@ type Backend struct {
 	Float64    Builder[float64]
 	Complex64  Builder[complex64]
 	Complex128 Builder[complex128]
+	// Pivoting holds a frontal.Builder for each type in which it takes LDL' and LU.
+	Pivoting []any
 	// Offloads says that the host is idle during a factorization, and can check the matrix meanwhile.
 	Offloads bool
 	// NewSplitter, if not nil, is called for each factor.
 	NewSplitter func() Splitter
 }
 
-// BuilderOf returns the builder for T, or nil.
-func BuilderOf[T crs.Scalar](b *Backend) Builder[T] {
-	for _, builder := range [...]any{b.Float32, b.Float64, b.Complex64, b.Complex128} {
-		if builder, ok := builder.(Builder[T]); ok {
+// BuilderOf returns the back end's builder of the type B, or nil.
+func BuilderOf[B any](b *Backend) (builder B) {
+	for _, offer := range append([]any{b.Float32, b.Float64, b.Complex64, b.Complex128}, b.Pivoting...) {
+		if builder, ok := offer.(B); ok {
 			return builder
 		}
 	}
-	return nil
+	return builder
 }
+
+// Pivots reports whether the back end takes LDL' and LU. Nil is this process's threads.
+func (b *Backend) Pivots() bool { return b == nil || len(b.Pivoting) > 0 }

@@ -136,7 +136,7 @@ func AnalyzeMatrix[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Confi
 	if err := c.CheckShape(m.Pattern()); err != nil {
 		return nil, err
 	}
-	if rows, _ := m.Dims(); rows < indefinite.LeastPairedRows || c.Method == factor.Cholesky || c.Backend != nil || c.Pivoting.Signs != nil || c.Pivoting.Positive || c.Ordering != nil {
+	if rows, _ := m.Dims(); rows < indefinite.LeastPairedRows || c.Method == factor.Cholesky || !c.Backend.Pivots() || c.Pivoting.Signs != nil || c.Pivoting.Positive || c.Ordering != nil {
 		return c.Analyze(ctx, m.Pattern())
 	}
 	within, watch := engine.Begin(ctx, c.Log, engine.Ordering)

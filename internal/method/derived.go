@@ -28,8 +28,11 @@ func (c *Config) IsLeastSquares(p *crs.Pattern) bool {
 
 // startLeastSquares records the first analysis. Any later one is a part of a factorization.
 func (f starter[T]) startLeastSquares(ctx context.Context, a *crs.Matrix[T], c Config, r recipe) error {
-	if c.Mixed || c.Backend != nil {
-		return fmt.Errorf("%w: least squares runs on the CPU, and not in mixed precision", errors.ErrUnsupported)
+	if c.Mixed {
+		return fmt.Errorf("%w: least squares has no mixed precision", errors.ErrUnsupported)
+	}
+	if !c.Backend.Pivots() {
+		return fmt.Errorf("%w: %s, and least squares may need LDL'", errors.ErrUnsupported, c.Backend.Takes)
 	}
 	rules, options, log := c.Rules(), c.OrderOptions, c.Log
 	_, free := lu.MethodOf(ctx, options)

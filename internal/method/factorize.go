@@ -30,13 +30,10 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 	if a.Pattern() == nil {
 		return engine.NilMatrixError()
 	}
-	r := recipe{method: c.Method, limits: c.ThreadLimits(), backend: c.Backend}
+	r := recipe{method: c.Method, limits: c.ThreadLimits(), backend: c.Backend, given: c.Limits}
 	rows, _ := a.Dims()
 	if r.pivoting, err = c.Pivoting.Options(rows, r.limits); err != nil {
 		return err
-	}
-	if r.backend != nil {
-		r.limits = c.Limits // it has its own default
 	}
 	switch {
 	case c.IsLeastSquares(a.Pattern()):
@@ -82,6 +79,7 @@ type recipe struct {
 	limits   engine.Limits
 	pivoting indefinite.Options
 	backend  *engine.Backend
+	given    engine.Limits // for the back end, which has its own defaults
 }
 
 func (r *recipe) use(s Structures) {
@@ -92,11 +90,8 @@ func (r *recipe) use(s Structures) {
 
 func build[T crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], error) {
 	switch {
-	case r.backend != nil:
-		if builder := engine.BuilderOf[T](r.backend); builder != nil && r.method != factor.LDL && r.general == nil {
-			return builder(r.analysis, r.limits)
-		}
-		return nil, fmt.Errorf("%w: %s, and this is %s in %T; the CPU takes every method and type", errors.ErrUnsupported, r.backend.Takes, cmp.Or(r.method, factor.Cholesky), T(0))
+	case r.backend != nil && (r.method != "" || r.general != nil || !r.backend.Pivots()):
+		return buildRemote[T](r)
 	case r.general != nil:
 		return lu.New[T](r.general, r.pivoting.Threshold, r.limits)
 	case r.method == factor.Cholesky:
@@ -105,6 +100,19 @@ func build[T crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], error
 		return indefinite.New[T](r.analysis, r.pivoting)
 	}
 	return &chooser[T]{recipe: r}, nil
+}
+
+func buildRemote[T crs.Scalar](r recipe) (engine.Engine[T], error) {
+	place := frontal.Place[T]{Build: engine.BuilderOf[frontal.Builder[T]](r.backend), Limits: r.given}
+	switch cholesky := engine.BuilderOf[engine.Builder[T]](r.backend); {
+	case r.general != nil && place.Build != nil:
+		return lu.NewRemote(r.general, r.pivoting.Threshold, r.limits, place)
+	case r.method == factor.LDL && place.Build != nil:
+		return indefinite.NewRemote(r.analysis, r.pivoting, place)
+	case r.general == nil && r.method != factor.LDL && cholesky != nil:
+		return cholesky(r.analysis, r.given)
+	}
+	return nil, fmt.Errorf("%w: %s, and this is %s in %T; the CPU takes every method and type", errors.ErrUnsupported, r.backend.Takes, cmp.Or(r.method, factor.Cholesky), T(0))
 }
 
 func buildMixed[T, S crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], error) {

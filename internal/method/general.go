@@ -144,7 +144,7 @@ func prepare[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Config) (s 
 	reason := ""
 	s.Symmetry = cmp.Or(s.Symmetry, c.Symmetry)
 	eitherLDL := c.Method == factor.LDL && scalar.IsComplex[T]() && c.Pivoting.Signs == nil && !c.Pivoting.Positive
-	if (c.Method == "" || eitherLDL) && s.Symmetry == EitherSymmetry && c.Triangle == 0 && s.Triangle() == 0 && c.Backend == nil {
+	if (c.Method == "" || eitherLDL) && s.Symmetry == EitherSymmetry && c.Triangle == 0 && s.Triangle() == 0 && c.Backend.Pivots() {
 		_, watch := engine.Begin(ctx, c.Log, checkingPhase(s))
 		err = refine.Hermitian(m, 0).Check(task.Threads(c.Threads))
 		watch.End(engine.Lap{Adds: true})

@@ -140,13 +140,14 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 		return o, err
 	}
 	c := j.config
-	if c.Method, c.Pivoting.Signs = j.Method, o.Pivoting.Signs; o.Backend != nil {
+	pivots := o.Backend == nil || (*sealed.Box[engine.Backend])(o.Backend).Open().Pivots()
+	if c.Method, c.Pivoting.Signs = j.Method, o.Pivoting.Signs; !pivots {
 		c.Method = factor.Cholesky
 	}
 	if o.Semidefinite = j.Semidefinite; c.IsLeastSquares(j.a.Matrix.Pattern()) || j.Semidefinite {
 		return o, j.leaveAnalysis(ctx, &o)
 	}
-	if o.Backend == nil && !j.QuasiDefinite && (j.Method == "" || j.Method == factor.LDL) {
+	if pivots && !j.QuasiDefinite && (j.Method == "" || j.Method == factor.LDL) {
 		j.halveComplexSymmetric(ctx, &c)
 	}
 	structures, _, err := method.Prepare(ctx, j.a.Matrix, &c)
@@ -155,14 +156,14 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	}
 	o.Analysis = new(tacho.Analysis)
 	(*sealed.Box[method.Analysis])(o.Analysis).Open().Structures = structures
+	if o.Backend != nil {
+		o.Threads = j.rankThreads()
+	}
 	structure := structures.Structure
 	j.a.Form = structures.Form()
 	if structure == nil {
 		j.noteGeneral(structures.General)
 		return o, nil
-	}
-	if o.Backend != nil {
-		o.Threads = j.rankThreads()
 	}
 	if j.run.DrawAnalysis(structure); j.run.Verbose {
 		used, blocks := structure.Ordering()

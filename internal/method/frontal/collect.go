@@ -30,9 +30,9 @@ func (f *Factorizer[T]) collect() {
 
 // GatherDiagonal sets the factor's S and D.
 func (f *Factorizer[T]) GatherDiagonal() {
-	if f.UsefulThreads == 1 {
+	if f.UsefulThreads == 1 && f.Remote == nil {
 		f.gatherPivots(0, 0, len(f.labels))
-	} else {
+	} else { // a back end has no labels, and nothing spoils its diagonal
 		task.Chunks(f.UsefulThreads, len(f.labels), rowsPerTask, f.gatherPivots)
 	}
 }

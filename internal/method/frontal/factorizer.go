@@ -81,6 +81,10 @@ type Factorizer[T scalar.Number] struct {
 	Outcome  Outcome
 	Added    int64 // the operations that delays added to the factor's
 
+	// Remote, if not nil, does the work, and has so many numbers Stored. See [Place].
+	Remote Remote[T]
+	Stored int64
+
 	tree    *symbolic.Tree
 	entries *symbolic.Entries
 	store   *supernodal.Store[T]
@@ -246,6 +250,9 @@ const MaxFlops = 1 << 56
 // Attempt factors the scaled matrix, unless delays add more than so many operations, as Cholesky's are counted.
 // A replay starts from the pivots of the last attempt, which must have succeeded.
 func (f *Factorizer[T]) Attempt(ctx context.Context, values []T, patience int64, replay bool) error {
+	if f.Remote != nil {
+		return f.attemptRemotely(ctx, values, patience, replay)
+	}
 	f.err, f.Outcome, f.replays = nil, Outcome{WrongRow: -1}, replay
 	for _, side := range f.sides {
 		side.ctx, side.values = ctx, values

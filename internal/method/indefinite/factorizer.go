@@ -55,11 +55,15 @@ type Factorizer[T scalar.Number] struct {
 }
 
 // NewFactorizer allocates what a factorization without delays takes, or returns a [*crs.LimitError].
-func NewFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options) (_ *Factorizer[T], err error) {
+func NewFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options) (*Factorizer[T], error) {
+	return newFactorizer(a, kernels, o, frontal.Place[T]{})
+}
+
+func newFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, place frontal.Place[T]) (_ *Factorizer[T], err error) {
 	f := &Factorizer[T]{Refined: o.Refined, Anew: o.Anew, start: a.Scale()}
 	_, f.flops = a.Counts()
 	f.patience = int64(min(f.flops+matchingFlops*float64(a.Pattern().NNZ()), frontal.MaxFlops))
-	if f.Factorizer, err = frontal.New(a, kernels, frontal.Options{Form: o.Form, Threads: o.Threads, Threshold: o.Threshold,
+	if f.Factorizer, err = place.New(a, kernels, frontal.Options{Form: o.Form, Threads: o.Threads, Threshold: o.Threshold,
 		Signs: o.Signs, Regularization: o.Regularization, Floor: o.Floor}, frontal.NewBudget(o.MaxMemory)); err != nil {
 		return nil, err
 	}

@@ -177,13 +177,19 @@ func (f *Factorizer[T]) solveRandom(seed int, size func(i int) float64, yield fu
 	random.Seed(uint64(seed), 0)
 	for k := range f.probe {
 		unit := float64(int64(random.Uint64())) / (1 << 64)
-		f.probe[k], d.Scale[k] = number.FromReal(size(k)*(unit+math.Copysign(0.5, unit))), 1
-		if d.Inverse[k] == 0 && d.Coupling[k] == 0 && (k == 0 || d.Coupling[k-1] == 0) {
+		if f.probe[k] = number.FromReal(size(k) * (unit + math.Copysign(0.5, unit))); f.Remote != nil {
+			continue
+		}
+		if d.Scale[k] = 1; d.Inverse[k] == 0 && d.Coupling[k] == 0 && (k == 0 || d.Coupling[k-1] == 0) {
 			d.Inverse[k] = number.FromReal(1 / frontal.Negligible)
 		}
 	}
 	x := crs.Dense[T]{Rows: len(f.probe), Cols: 1, Stride: 1, Data: f.probe}
-	_, _ = f.Factor.Solve(context.Background(), x, x, supernodal.Both) // its only error is the context's
+	if f.Remote == nil {
+		_, _ = f.Factor.Solve(context.Background(), x, x, supernodal.Both) // its only error is the context's
+	} else {
+		_, _ = f.Remote.Solve(context.Background(), x, x, frontal.Probed) // a back end that fails here fails its next call too
+	}
 	huge := f.scaling.power(math.MaxInt32)
 	for i := range f.probe {
 		if size := number.Largest(f.probe[i : i+1]); size <= huge {

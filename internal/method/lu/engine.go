@@ -1,6 +1,7 @@
 package lu
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"math"
@@ -49,6 +50,10 @@ type counts struct {
 
 // New allocates what a factorization takes if each row gets the pivot that it prefers.
 func New[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limits) (*Engine[T], error) {
+	return newEngine(a, threshold, limits, frontal.Place[T]{})
+}
+
+func newEngine[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limits, place frontal.Place[T]) (*Engine[T], error) {
 	kernels, err := kernel.For[T]()
 	if err != nil {
 		return nil, err
@@ -59,16 +64,23 @@ func New[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limits) (*E
 	}
 	e := &Engine[T]{Store: &steplist.Factor[T]{Columns: a.Columns, Ends: a.Ends}, analysis: a, threshold: threshold, threads: limits.Threads,
 		counts: counts{n, a.Pattern.NNZ(), a.NNZ, a.Flops}}
+	largest := 0.0
 	for _, front := range a.fronts {
-		f, err := frontal.New(front.Analysis, kernels, frontal.Options{Form: frontal.General, Threads: limits.Threads}, budget)
+		largest = max(largest, front.flops)
+	}
+	for _, front := range a.fronts {
+		f, err := placeOf(front, largest, place).New(front.Analysis, kernels, frontal.Options{Form: frontal.General, Threads: limits.Threads}, budget)
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(err, e.Close())
 		}
-		if a.Changing {
+		if a.Changing && f.Remote == nil {
 			f.Expect(nil)
 		}
 		e.fronts = append(e.fronts, frontFactorizer[T]{Factorizer: f, front: front, rowScale: memory.Raw[float64](len(front.Tree().Perm))})
 		e.Store.Fronts = append(e.Store.Fronts, steplist.Front[T]{Part: front.part, Lo: front.lo})
+		if i := len(e.fronts) - 1; f.Remote != nil {
+			e.Store.Fronts[i].Elsewhere = e.fronts[i].solveRemotely
+		}
 	}
 	if len(e.fronts) > 0 {
 		e.powers = memory.Raw[int16](a.Pattern.NNZ())
@@ -221,13 +233,14 @@ func (e *Engine[T]) Save(ctx context.Context, w io.Writer, a factorfile.Source) 
 }
 
 // Close drops the memory.
-func (e *Engine[T]) Close() error {
+func (e *Engine[T]) Close() (err error) {
 	if e.Store != nil {
 		e.Store.Close()
 	}
 	for _, f := range e.fronts {
 		f.Close()
+		err = cmp.Or(err, f.CloseRemote())
 	}
 	e.Store, e.factorizer, e.fronts, e.powers, e.turns = nil, nil, nil, nil, nil
-	return nil
+	return err
 }

@@ -21,15 +21,18 @@ func (a *Analysis) Fronts() (fronts []*symbolic.Analysis) {
 	return fronts
 }
 
-// Work is that of an [engine.Counter]. It is settled at once, since a refactorization rewrites the fronts.
-func (e *Engine[T]) Work(phase engine.Phase, columns int) (w engine.Work) {
+func (e *Engine[T]) arithmetic(phase engine.Phase, columns int) engine.Work {
 	c, size := e.counts, float64(scalar.Size[T]())
 	stored, block := float64(c.nnz)*size, float64(c.rows)*float64(columns)*size
 	if phase == engine.Solving {
-		w = engine.Arithmetic[T](float64(2*c.nnz-int64(c.rows))*float64(columns), perf.Traffic{Read: stored + block, Written: block, Footprint: stored + 2*block})
-	} else {
-		w = engine.Arithmetic[T](c.flops, perf.Traffic{Read: float64(c.entries) * size, Written: stored})
+		return engine.Arithmetic[T](float64(2*c.nnz-int64(c.rows))*float64(columns), perf.Traffic{Read: stored + block, Written: block, Footprint: stored + 2*block})
 	}
+	return engine.Arithmetic[T](c.flops, perf.Traffic{Read: float64(c.entries) * size, Written: stored})
+}
+
+// Work is that of an [engine.Counter]. It is settled at once, since a refactorization rewrites the fronts.
+func (e *Engine[T]) Work(phase engine.Phase, columns int) engine.Work {
+	w := e.arithmetic(phase, columns)
 	switch {
 	case e.Store == nil:
 		return w

@@ -47,6 +47,8 @@ type Factor[T scalar.Number] struct {
 type Front[T scalar.Number] struct {
 	Part, Lo int32
 	Upper    *supernodal.Solver[T] // whose twin is the lower triangle
+	// Elsewhere, if not nil, solves in place of Upper, which then holds no triangle.
+	Elsewhere func(ctx context.Context, x crs.Dense[T], transposed bool) error
 }
 
 // Hi returns the end of the slots.
@@ -204,13 +206,17 @@ func (f *Factor[T]) sweep(ctx context.Context, slots []T, k int, transposed bool
 			i = len(f.Parts) - 1 - i
 		}
 		if transposed {
-			f.solveFront(ctx, i, slots, k, true)
+			if err := f.solveFront(ctx, i, slots, k, true); err != nil {
+				return err
+			}
 		}
 		if err := takeAll(ctx, f.Parts[i], slots, k, transposed); err != nil {
 			return err
 		}
 		if !transposed {
-			f.solveFront(ctx, i, slots, k, false)
+			if err := f.solveFront(ctx, i, slots, k, false); err != nil {
+				return err
+			}
 		}
 	}
 	return ctx.Err()
@@ -238,17 +244,21 @@ func (f Front[T]) within(slots []T, k int) crs.Dense[T] {
 }
 
 // solveFront does so if the part has one.
-func (f *Factor[T]) solveFront(ctx context.Context, part int, slots []T, k int, transposed bool) {
+func (f *Factor[T]) solveFront(ctx context.Context, part int, slots []T, k int, transposed bool) error {
 	at, found := slices.BinarySearchFunc(f.Fronts, part, func(front Front[T], part int) int { return int(front.Part) - part })
 	if !found {
-		return
+		return nil
 	}
 	front := f.Fronts[at]
 	x, solver := front.within(slots, k), front.Upper
+	if front.Elsewhere != nil {
+		return front.Elsewhere(ctx, x, transposed)
+	}
 	if !transposed {
 		solver = solver.Twin
 	}
-	_, _ = solver.Solve(ctx, x, x, supernodal.Both) // the caller looks at the context, and at all of the solution
+	_, err := solver.Solve(ctx, x, x, supernodal.Both) // the caller looks at all of the solution
+	return err
 }
 
 func take[T scalar.Number](steps []Step[T], x []T, k int) {

@@ -1,0 +1,121 @@
+package frontal
+
+// A back end may eliminate the fronts. The scaling, the judgement of the factor and the rest of an LU stay with the
+// methods, which see the same Factorizer.
+
+import (
+	"context"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/store/supernodal"
+	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
+)
+
+// A Remote factors the scaled matrices of one analysis on a back end, and keeps the factor there.
+type Remote[T scalar.Number] interface {
+	// Attempt is that of a [Factorizer], with its errors. The pivots are valid until the next.
+	Attempt(ctx context.Context, t Trial[T]) (Pivots[T], error)
+	// Solve sets x from b, which is x or apart from it, and reports whether x is finite. Calls may come side by side.
+	Solve(ctx context.Context, x, b crs.Dense[T], s System) (finite bool, err error)
+	// Locate tells where a method's work was done, and so what bounds it.
+	Locate(w engine.Work, phase engine.Phase, columns int) engine.Work
+	// Name is that of the device, or "".
+	Name() string
+	Close() error
+}
+
+// A Trial is a matrix to factor. Value p counts as Values[p] 2^Powers[p], which is its entry of diag(Rows) A diag(Columns).
+type Trial[T scalar.Number] struct {
+	Values        []T
+	Powers        []int16
+	Rows, Columns []float64
+	Threshold     float64
+	Patience      int64
+	// Replay allows the use of the last attempt's pivots.
+	Replay bool
+}
+
+// Pivots are what a method must know of a factor, in the order of elimination. Rows and columns are numbered as in the
+// tree's Perm.
+type Pivots[T scalar.Number] struct {
+	Outcome
+	Added             int64   // the operations that delays added
+	Rows, Columns     []int32 // only LU has Rows
+	Inverse, Coupling []T     // as in a [supernodal.Diagonal]
+	Stored            int64   // the numbers of the factor
+}
+
+// A System is the matrix that a [Remote] solves with.
+type System uint8
+
+// The systems.
+const (
+	Unscaled   System = iota // A
+	Transposed               // its plain transpose, in LU
+	Probed                   // the scaled matrix, with [Negligible] for each zero pivot
+)
+
+// A Builder is what a back end offers in [engine.Backend.Pivoting]. The limits are the caller's own, with zeros for defaults.
+type Builder[T scalar.Number] func(*symbolic.Analysis, Options, engine.Limits) (Remote[T], error)
+
+// A Place is a builder with its limits. The zero value is this process's threads.
+type Place[T scalar.Number] struct {
+	Build  Builder[T]
+	Limits engine.Limits
+}
+
+// New is the function of that name, for a factorizer that works in the place. That of a back end takes no revisions, and
+// its Factor holds only Perm, the Diagonal and the Twin.
+func (p Place[T]) New(a *symbolic.Analysis, kernels *kernel.Set[T], o Options, budget *Budget) (*Factorizer[T], error) {
+	if p.Build == nil {
+		return New(a, kernels, o, budget)
+	}
+	remote, err := p.Build(a, o, p.Limits)
+	if err != nil {
+		return nil, err
+	}
+	newSide := func() *Factorizer[T] {
+		f := &Factorizer[T]{Options: o, Budget: budget, UsefulThreads: o.Threads}
+		f.Factor = &supernodal.Solver[T]{Diagonal: &f.Diagonal,
+			Store: &supernodal.Store[T]{Layout: &supernodal.Layout{Tree: new(symbolic.Tree)}, Unconjugated: o.Form != Hermitian}}
+		f.Diagonal.Scale, f.twin, f.sides = make([]T, len(a.Tree().Perm)), f, []*Factorizer[T]{f}
+		return f
+	}
+	f := newSide()
+	if f.Remote = remote; o.Form == General {
+		f.twin = newSide()
+		f.sides, f.Factor.Twin, f.twin.Factor.Twin = append(f.sides, f.twin), f.twin.Factor, f.Factor
+	}
+	return f, nil
+}
+
+func (f *Factorizer[T]) attemptRemotely(ctx context.Context, values []T, patience int64, replay bool) error {
+	p, err := f.Remote.Attempt(ctx, Trial[T]{values, f.powers, f.twin.Scale, f.Scale, f.Threshold, patience, replay})
+	if f.Outcome = p.Outcome; err != nil {
+		f.Outcome = Outcome{WrongRow: -1}
+		return err
+	}
+	f.twin.Factor.Perm = p.Rows
+	f.Factor.Perm, f.Added, f.Stored, f.Diagonal.Inverse, f.Diagonal.Coupling = p.Columns, p.Added, p.Stored, p.Inverse, p.Coupling
+	number := NewNumber[T]()
+	task.Chunks(f.Threads, len(p.Columns), rowsPerTask, func(_, lo, hi int) {
+		for _, side := range f.sides {
+			for k, i := range side.Factor.Perm[lo:hi] {
+				side.Diagonal.Scale[lo+k] = number.FromReal(side.Scale[i])
+			}
+		}
+	})
+	return nil
+}
+
+// CloseRemote closes the back end's part, if there is one. The factorizer may be nil.
+func (f *Factorizer[T]) CloseRemote() error {
+	if f == nil || f.Remote == nil {
+		return nil
+	}
+	return f.Remote.Close()
+}

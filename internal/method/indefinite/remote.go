@@ -1,0 +1,68 @@
+package indefinite
+
+import (
+	"context"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/method/frontal"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/symbolic"
+)
+
+// A Remote is the engine whose fronts are on a back end. It has none of the optional interfaces, which need the numbers.
+type Remote[T crs.Scalar] struct {
+	host   Engine[T]
+	fronts frontal.Remote[T]
+}
+
+// NewRemote is [New] in a place.
+func NewRemote[T crs.Scalar](a *symbolic.Analysis, o Options, place frontal.Place[T]) (*Remote[T], error) {
+	f, err := newFactorizer(a, nil, o, place)
+	if err != nil {
+		return nil, err
+	}
+	return &Remote[T]{Engine[T]{Supernodal: engine.Supernodal[T]{Counts: engine.CountsOf[T](a)}, factorizer: f}, f.Remote}, nil
+}
+
+// Factor is that of an [engine.Engine].
+func (r *Remote[T]) Factor(ctx context.Context, a refine.System[T]) error {
+	return r.host.Factor(ctx, a)
+}
+
+// Solve is that of an [engine.Engine].
+func (r *Remote[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
+	if op >= engine.Forward {
+		return engine.ErrNoTriangle
+	}
+	if op == engine.Adjoint && r.host.Solver.Unconjugated { // inv(A') b = conj(inv(A) conj(b))
+		vectors.Copy(x, b)
+		vectors.Conjugate(x)
+		defer vectors.Conjugate(x)
+		b = x
+	}
+	return engine.Finite(r.fronts.Solve(ctx, x, b, frontal.Unscaled))
+}
+
+// Summary is that of an [engine.Engine].
+func (r *Remote[T]) Summary() (factor.Summary, error) {
+	s, err := r.host.Summary()
+	s.Device, s.Pivoting.Stored = r.fronts.Name(), r.host.factorizer.Stored
+	return s, err
+}
+
+// Work is that of an [engine.Engine].
+func (r *Remote[T]) Work(phase engine.Phase, columns int) engine.Work {
+	return r.fronts.Locate(r.host.Counts.Work(phase, columns), phase, columns)
+}
+
+// Scale is that of a [refine.Scaler].
+func (r *Remote[T]) Scale() []float64 { return r.host.Scale() }
+
+// Close is that of an [engine.Engine].
+func (r *Remote[T]) Close() error {
+	r.host.Solver, r.host.factorizer = nil, nil
+	return r.fronts.Close()
+}

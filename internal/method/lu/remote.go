@@ -1,0 +1,92 @@
+package lu
+
+import (
+	"context"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/method/frontal"
+)
+
+// remoteShare of the largest frontal block's operations takes another to the back end too. Lesser ones would not repay a call.
+const remoteShare = 1.0 / 64
+
+// A Remote is the engine whose large frontal blocks are on a back end. It has none of the optional interfaces, which need
+// the numbers.
+type Remote[T crs.Scalar] struct {
+	host   *Engine[T]
+	fronts []frontal.Remote[T]
+}
+
+// NewRemote is [New] in a place.
+func NewRemote[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limits, place frontal.Place[T]) (*Remote[T], error) {
+	host, err := newEngine(a, threshold, limits, place)
+	if err != nil {
+		return nil, err
+	}
+	r := &Remote[T]{host: host}
+	for _, f := range host.fronts {
+		if f.Remote != nil {
+			r.fronts = append(r.fronts, f.Remote)
+		}
+	}
+	return r, nil
+}
+
+// placeOf returns the place of a block: the given one, or the host.
+func placeOf[T crs.Scalar](f *front, largestFlops float64, place frontal.Place[T]) frontal.Place[T] {
+	if f.flops < remoteShare*largestFlops {
+		return frontal.Place[T]{}
+	}
+	return place
+}
+
+// solveRemotely is the Elsewhere of a block in the store. The caller of that looks at all of the solution.
+func (f frontFactorizer[T]) solveRemotely(ctx context.Context, x crs.Dense[T], transposed bool) error {
+	system := frontal.Unscaled
+	if transposed {
+		system = frontal.Transposed
+	}
+	_, err := f.Remote.Solve(ctx, x, x, system)
+	return err
+}
+
+// Factor is that of an [engine.Engine].
+func (r *Remote[T]) Factor(ctx context.Context, a refine.System[T]) error {
+	return r.host.Factor(ctx, a)
+}
+
+// Solve is that of an [engine.Engine].
+func (r *Remote[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
+	return r.host.Solve(ctx, x, b, op)
+}
+
+// Summary is that of an [engine.Engine].
+func (r *Remote[T]) Summary() (factor.Summary, error) {
+	s, err := r.host.Summary()
+	for _, f := range r.host.fronts {
+		if f.Remote != nil { // the store has counted its pivots once, and taken them off twice
+			s.Device, s.Pivoting.Stored = f.Remote.Name(), s.Pivoting.Stored+f.Stored+int64(len(f.rowScale))
+		}
+	}
+	return s, err
+}
+
+// Work is that of an [engine.Engine].
+func (r *Remote[T]) Work(phase engine.Phase, columns int) engine.Work {
+	if len(r.fronts) == 0 {
+		return r.host.Work(phase, columns)
+	}
+	return r.fronts[0].Locate(r.host.arithmetic(phase, columns), phase, columns)
+}
+
+// Scale is that of a [refine.Scaler].
+func (r *Remote[T]) Scale() []float64 { return r.host.Scale() }
+
+// ColumnScale is that of a [refine.ColumnScaler].
+func (r *Remote[T]) ColumnScale() []float64 { return r.host.ColumnScale() }
+
+// Close is that of an [engine.Engine].
+func (r *Remote[T]) Close() error { return r.host.Close() }
