@@ -34,7 +34,7 @@ type parted[T crs.Scalar] interface {
 
 // LUParts copies them from an LU factor that is not in mixed precision.
 func (f *Factor[T]) LUParts() (*LUParts[T], error) {
-	return engine.Use(&f.open().Factor.Factor, "only an LU factor, not in mixed precision, has these parts", func(e parted[T]) (p *LUParts[T], err error) {
+	return engine.Use(&f.open().Factor.Factor, "only an LU factor in memory, not in mixed precision, has these parts", func(e parted[T]) (p *LUParts[T], err error) {
 		rows, cols, ends := e.Orders()
 		p = &LUParts[T]{Rows: graph.Widen(rows), Cols: graph.Widen(cols), BlockEnds: graph.Widen(ends),
 			RowScale: slices.Clone(e.Scale()), ColScale: e.ColumnScale()}

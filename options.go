@@ -52,6 +52,9 @@ type Options struct {
 	Threads int
 	// MaxMemory refuses a factor that needs more bytes. The default is the memory available.
 	MaxMemory int64
+	// ScratchDir takes a factor that does not fit under MaxMemory, in a file without a name that goes with the factor.
+	// The results have the same bits. Such a factor solves one call at a time, and has no updates, triangles or inverse.
+	ScratchDir string
 
 	_ struct{}
 }
@@ -102,7 +105,7 @@ func (e *OptionError) Error() string { return "the option " + e.Field + ": " + e
 // A fieldSet has a bit for each field that not every call takes, in the order of fieldNames.
 type fieldSet uint
 
-var fieldNames = [...]string{"Method", "Triangle", "Ordering", "Changing", "Refinement", "MaxMemory", "Analysis", "Pivoting", "Mixed", "Backend", "Semidefinite", "Fit"}
+var fieldNames = [...]string{"Method", "Triangle", "Ordering", "Changing", "Refinement", "MaxMemory", "ScratchDir", "Analysis", "Pivoting", "Mixed", "Backend", "Semidefinite", "Fit"}
 
 const (
 	optMethod fieldSet = 1 << iota
@@ -111,6 +114,7 @@ const (
 	optChanging
 	optRefinement
 	optMaxMemory
+	optScratchDir
 	optAnalysis
 	optPivoting
 	optAll fieldSet = 1<<len(fieldNames) - 1
@@ -123,17 +127,18 @@ const defaultSteps = 20 // enough for any refinement that converges
 // config checks the options of a call that takes the given fields.
 func (o *Options) config(call string, takes fieldSet) (c method.Config, err error) {
 	if o == nil {
-		return method.Config{Steps: defaultSteps}, nil
+		return method.Config{Limits: engine.Limits{OffersScratch: takes&optScratchDir != 0}, Steps: defaultSteps}, nil
 	}
 	p := o.Pivoting
 	floored := p.Shift != 0 || p.Floor != 0
 	pivots := p.Threshold != 0 || p.Signs != nil || p.Regularization != 0 || floored
-	for field, isSet := range [...]bool{o.Method != "", o.Triangle != 0, len(o.Ordering) > 0, len(o.Changing) > 0, o.Refinement != 0, o.MaxMemory != 0, o.Analysis != nil, pivots, o.Mixed, o.Backend != nil, o.Semidefinite, o.Fit != nil} {
+	for field, isSet := range [...]bool{o.Method != "", o.Triangle != 0, len(o.Ordering) > 0, len(o.Changing) > 0, o.Refinement != 0, o.MaxMemory != 0, o.ScratchDir != "", o.Analysis != nil, pivots, o.Mixed, o.Backend != nil, o.Semidefinite, o.Fit != nil} {
 		if isSet && takes&(1<<field) == 0 {
 			return c, &OptionError{Field: fieldNames[field], Reason: call + " does not take it"}
 		}
 	}
-	c = method.Config{Limits: engine.Limits{Threads: o.Threads, MaxMemory: o.MaxMemory}, Triangle: o.Triangle, OrderOptions: o.Ordering, Changing: o.Changing, Method: o.Method,
+	c = method.Config{Limits: engine.Limits{Threads: o.Threads, MaxMemory: o.MaxMemory, ScratchDir: o.ScratchDir, OffersScratch: takes&optScratchDir != 0},
+		Triangle: o.Triangle, OrderOptions: o.Ordering, Changing: o.Changing, Method: o.Method,
 		Pivoting: indefinite.Pivoting{Threshold: p.Threshold, Signs: p.Signs, Regularization: p.Regularization}, Mixed: o.Mixed, Steps: max(0, cmp.Or(o.Refinement, defaultSteps))}
 	if o.Mixed && o.Refinement == 0 {
 		c.Steps = engine.MixedSteps
@@ -163,6 +168,8 @@ func (o *Options) config(call string, takes fieldSet) (c method.Config, err erro
 		return refuse("Threads", "it is negative")
 	case o.MaxMemory < 0:
 		return refuse("MaxMemory", "it is negative")
+	case o.ScratchDir != "" && o.Backend != nil:
+		return refuse("ScratchDir", "a back end keeps its own factor")
 	case o.Refinement < NoRefinement:
 		return refuse("Refinement", "expected a number of steps, or NoRefinement")
 	case o.Analysis != nil && c.Analysis.Pattern() == nil:

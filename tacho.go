@@ -21,6 +21,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/method"
 	"github.com/tacho-solver/tacho/internal/method/reference"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/sys/sealed"
@@ -118,9 +119,9 @@ func AnalysisOf(err error) *Analysis {
 // as a file, is read in parallel and in place; anything else is first copied to memory. The factor solves to the same bits
 // as the one that was saved, on the same build and kind of CPU. A refactorization keeps its method and its order.
 //
-// Of the options it takes Refinement, Threads and MaxMemory. It gives a [*factor.FormatError] or a [*factor.TypeError].
+// Of the options it takes Refinement, Threads, MaxMemory and ScratchDir. It gives a [*factor.FormatError] or a [*factor.TypeError].
 func Load[T crs.Scalar](ctx context.Context, r io.Reader, o *Options) (*Factor[T], error) {
-	c, err := o.config("Load", optRefinement|optMaxMemory)
+	c, err := o.config("Load", optRefinement|optMaxMemory|optScratchDir)
 	if err != nil {
 		return nil, err
 	}
@@ -172,4 +173,13 @@ func Solve[T crs.Scalar](ctx context.Context, x, b crs.Dense[T], a *crs.Matrix[T
 // Unless they are in the user's cache folder it measures them, which takes up to two seconds in all.
 func LoadModel(ctx context.Context, threads int) (*perf.Model, error) {
 	return reference.Load(ctx, threads)
+}
+
+// MeasureDisk gives a model the tables of the disk that holds a scratch directory. It takes 64 MiB there for a moment.
+func MeasureDisk(ctx context.Context, m *perf.Model, dir string) error {
+	reads, writes, err := scratch.Measure(ctx, dir)
+	if err == nil {
+		m.DiskRead, m.DiskWrite = reads, writes
+	}
+	return err
 }

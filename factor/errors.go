@@ -162,3 +162,15 @@ func (e *RangeError) Error() string {
 	}
 	return fmt.Sprintf("the matrix is singular to rounding, and right-hand side %d is not in its range: the relative residual is about %.1e", e.Column+1, min(e.Residual, 1))
 }
+
+// A ScratchError reports a scratch file that could not be made, written or read back as it was written. If the disk is too
+// small for it, the error also wraps a crs.LimitError. After one from a solve, only a refactorization mends the factor.
+type ScratchError struct {
+	Dir string
+	Err error
+
+	_ struct{}
+}
+
+func (e *ScratchError) Error() string { return fmt.Sprintf("the scratch file in %q %v", e.Dir, e.Err) }
+func (e *ScratchError) Unwrap() error { return e.Err }

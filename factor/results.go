@@ -38,6 +38,8 @@ type Summary struct {
 	// Threads is the most that a call uses, on each rank. Ranks is zero without MPI, and Device is "" without a GPU.
 	Threads, Ranks int
 	Device         string
+	// ScratchBytes is the size of the factor's scratch file, or 0 for a factor in memory.
+	ScratchBytes int64
 
 	// LogDet is the natural logarithm of the determinant's modulus, which neither overflows nor underflows, and Sign is
 	// 1 or -1. Of a complex matrix that is not Hermitian, Sign is 0, and Phase is the determinant's argument in radians.
@@ -119,6 +121,8 @@ const (
 	Inaccurate  WarningKind = "accuracy"    // a result has fewer correct digits than its type holds
 	FellBack    WarningKind = "fallback"    // mixed precision has become double
 	Regularized WarningKind = "regularized" // pivots were replaced, so the factor is of another matrix
+
+	ScratchInMemory WarningKind = "scratch" // the scratch directory is itself in memory
 )
 
 // Advice says what to change, and what that should gain.

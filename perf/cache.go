@@ -77,6 +77,7 @@ func Remember(ctx context.Context, measured *Model) *Model {
 	if old, ok := m.cached(); ok {
 		m.improve(old)
 	}
+	m.DiskRead, m.DiskWrite = nil, nil // they are of one directory
 	// Tables that a memory limit cut short would make every later bound too low.
 	whole := m.Read.search(8<<quickLog) < len(m.Read)
 	if path, err := m.cachePath(); whole && err == nil && os.MkdirAll(filepath.Dir(path), 0o755) == nil {

@@ -50,7 +50,7 @@ func calibrate(ctx context.Context, o Options, log int) (*Model, error) {
 		return nil, err
 	}
 	c := &calibration{ctx: ctx, model: m, set: probe.Named(m.Kernel), full: o.Full, log: log}
-	for available := memory.Available(); c.log > leastLog && int64(16)<<c.log > available; {
+	for available := memory.AvailableIn(ctx); c.log > leastLog && int64(16)<<c.log > available; {
 		c.log--
 	}
 	values, free, err := probe.Allocate(3<<(c.log-1) + 2*stagger)

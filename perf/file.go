@@ -65,7 +65,9 @@ func (m *Model) validate() error {
 		return errors.New("a peak rate is missing or out of range")
 	}
 	tables := m.tables()
-	maps.DeleteFunc(tables, func(_ string, t *Table) bool { return len(*t) == 0 && (t == &m.Chase || t == &m.Touch) })
+	maps.DeleteFunc(tables, func(_ string, t *Table) bool {
+		return len(*t) == 0 && slices.Contains([]*Table{&m.Chase, &m.Touch, &m.DiskRead, &m.DiskWrite}, t)
+	})
 	for name, t := range m.Routines {
 		tables[strconv.Quote(name)] = &t
 	}

@@ -47,6 +47,10 @@ type Model struct {
 	// PingPong and HaloPong are half of a round trip, by the bytes of one message.
 	PingPong Table `json:"pingpong"`
 	HaloPong Table `json:"halopong"`
+	// DiskRead and DiskWrite are the times of one transfer from and to a scratch file, by its bytes, while several are
+	// under way. They belong to a directory, and so are empty until tacho.MeasureDisk fills them.
+	DiskRead  Table `json:"disk_read,omitempty"`
+	DiskWrite Table `json:"disk_write,omitempty"`
 	// Device is the machine's GPU, or nil unless it was measured.
 	Device *Device `json:"device,omitempty"`
 
@@ -57,6 +61,7 @@ func (m *Model) tables() map[string]*Table {
 	return map[string]*Table{
 		"launch": &m.Launch, "copy": &m.Copy, "add": &m.Add, "read": &m.Read, "write": &m.Write,
 		"gather": &m.Gather, "pingpong": &m.PingPong, "halopong": &m.HaloPong, "chase": &m.Chase, "touch": &m.Touch,
+		"disk_read": &m.DiskRead, "disk_write": &m.DiskWrite,
 	}
 }
 

@@ -15,6 +15,8 @@ type Work struct {
 	Traffic []Traffic
 	// Launches counts the parallel steps of which each must wait for the one before.
 	Launches float64
+	// DiskRead and DiskWritten are the bytes that come from and go to a scratch file.
+	DiskRead, DiskWritten float64
 
 	_ struct{}
 }
@@ -48,16 +50,17 @@ const (
 	Compute Limit = "compute" // flops
 	Memory  Limit = "memory"  // streamed bytes
 	Latency Limit = "latency" // random accesses or launches
+	Disk    Limit = "disk"    // a scratch file
 )
 
 // A Bound is the least time that a model allows some work.
 type Bound struct {
-	// Seconds is max(Compute, Stream, Random) + Launch: the first three can overlap.
+	// Seconds is max(Compute, Stream, Random, Disk) + Launch: the first four can overlap.
 	Seconds float64
 	// Limit tells the largest term.
 	Limit Limit
 	// The terms, in seconds.
-	Compute, Stream, Random, Launch float64
+	Compute, Stream, Random, Disk, Launch float64
 
 	_ struct{}
 }
@@ -86,6 +89,10 @@ func (m *Model) Bound(w Work) (Bound, error) {
 	}
 	charge(&b.Compute, w.Flops, "flops", func() (float64, error) { return m.flopCost(w.Single) })
 	charge(&b.Launch, w.Launches, "launches", m.Latency)
+	charge(&b.Disk, w.DiskRead, "bytes from the disk", func() (float64, error) { return m.DiskRead.cost(0) })
+	written := 0.0 // a disk may read while it writes
+	charge(&written, w.DiskWritten, "bytes to the disk", func() (float64, error) { return m.DiskWrite.cost(0) })
+	b.Disk = max(b.Disk, written)
 	for _, t := range w.Traffic {
 		if t.Read < 0 || t.Written < 0 {
 			return Bound{}, errors.New("perf: a count of bytes is negative")
@@ -100,12 +107,14 @@ func (m *Model) Bound(w Work) (Bound, error) {
 	if failure != nil {
 		return Bound{}, failure
 	}
-	b.Seconds = max(b.Compute, b.Stream, b.Random) + b.Launch
-	switch max(b.Compute, b.Stream, b.Random, b.Launch) {
+	b.Seconds = max(b.Compute, b.Stream, b.Random, b.Disk) + b.Launch
+	switch max(b.Compute, b.Stream, b.Random, b.Disk, b.Launch) {
 	case b.Launch, b.Random:
 		b.Limit = Latency
 	case b.Stream:
 		b.Limit = Memory
+	case b.Disk:
+		b.Limit = Disk
 	default:
 		b.Limit = Compute
 	}

@@ -67,11 +67,12 @@ type series struct {
 // measureEach runs a job on each FILE, sets its phases against the machine's model, and prints the result in the format
 // that the flags ask for.
 func (a *app) measureEach(command *cobra.Command, files []string, s *job.Settings, body job.Func) error {
-	ctx, results := command.Context(), a.resultsWriter(s.Outputs()...)
+	ctx, results := memory.Capped(command.Context(), s.Cap()), a.resultsWriter(s.Outputs()...)
 	kernelName, err := kernel.Selected()
 	if err != nil {
 		return err
 	}
+	defer s.Confine()()
 	all := &series{app: a, command: command, job: body, s: s, left: len(files) * len(a.sweep.counts)}
 	// A calibration between two runs would count in the peak memory of the second, so the output waits for the last.
 	all.out = &heldWriter{w: results, holding: all.left > 1 && !a.machine.Given && slices.ContainsFunc(a.sweep.counts, machine.IsUnmeasured)}
@@ -117,7 +118,7 @@ func (all *series) sweepFile(ctx context.Context, file string) error {
 		isLast := all.left == 0
 		if err := all.firstError(failure, all.out.do(func() error {
 			all.useThreads(count)
-			err := all.printRun(ctx, all.out.w, run, isLast)
+			err := all.printRun(ctx, all.out.w, run, isLast && s.Cap() == 0)
 			if len(counts) > 1 && (k+1 < len(counts) || isLast && len(all.runs) == len(counts)) && !all.json && !all.bench {
 				fmt.Fprintln(all.out.w)
 			}

@@ -86,9 +86,10 @@ func newSymbolicCommand(a *app) *cobra.Command {
 			"  tacho symbolic gallery:poisson3d:40 --ordering nd --fill-level 1 --histogram 1000",
 		Args: cobra.MinimumNArgs(1),
 	}
-	s, flags := a.asJob(command, job.Symbolic, orderFlags+" fill-level precision max-memory"), command.Flags()
+	s, flags := a.asJob(command, job.Symbolic, orderFlags+" fill-level precision max-memory scratch"), command.Flags()
 	setDefault(command, "fill-level", "-1")
-	flags.Lookup("max-memory").Usage = "refuse a level-k pattern that needs more, such as 8GB (default: the memory available)"
+	flags.Lookup("max-memory").Usage = "predict a run out of core under this limit, and refuse a level-k pattern that needs more, such as 8GB"
+	flags.Lookup("scratch").Usage = "predict the memory and the times of chol with this `DIR`, whose disk is measured"
 	flags.IntVar(&s.Ranks, "ranks", 0, "predict for chol --mpi on `N` ranks; --threads is then for each rank")
 	flags.Int64Var(&s.Histogram, "histogram", 0, "also count the blocks by their entries, in bins of this `WIDTH`")
 	return command

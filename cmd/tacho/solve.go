@@ -19,7 +19,7 @@ func newSolveCommand(a *app) *cobra.Command {
 		Example: "  tacho solve a.mtx --rhs b.mtx -o x.mtx --save-factor a.factor\n  tacho solve a.factor --rhs load.mtx -o displacement.mtx",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	a.asJob(command, job.Solve, solveFlags+" precision cond save-factor transpose adjoint semidefinite null-space update downdate update-rank")
+	a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor transpose adjoint semidefinite null-space update downdate update-rank")
 	command.MarkFlagsMutuallyExclusive("transpose", "adjoint")
 	return command
 }
@@ -35,7 +35,7 @@ func newCholCommand(a *app) *cobra.Command {
 			"With no FILE, solve the built-in problem " + defaultProblem + ".",
 		Example: "  tacho chol stiffness.mtx --rhs load.mtx -o displacement.mtx\n  tacho chol gallery:poisson3d:64 --repeat 3 --json",
 	}
-	s := a.asJob(command, job.Solve, solveFlags+" precision cond save-factor device mpi semidefinite null-space update downdate update-rank")
+	s := a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor device mpi semidefinite null-space update downdate update-rank")
 	s.Method = tacho.Cholesky
 	body := command.RunE
 	command.RunE = func(command *cobra.Command, files []string) error {
@@ -57,7 +57,7 @@ func newLDLCommand(a *app) *cobra.Command {
 		Example: "  tacho ldl kkt.mtx --rhs b.mtx -o x.mtx\n  tacho ldl kkt.mtx --quasi-definite --regularization 1e-8",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	s := a.asJob(command, job.Solve, solveFlags+" precision cond save-factor pivot-threshold semidefinite null-space")
+	s := a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor pivot-threshold semidefinite null-space")
 	s.Method = tacho.LDL
 	flags := command.Flags()
 	flags.BoolVar(&s.QuasiDefinite, "quasi-definite", false, "never pivot; the pivots' signs are the diagonal's, or those of --signs")

@@ -12,6 +12,7 @@ import (
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 )
@@ -101,6 +102,11 @@ type Projector[T crs.Scalar] interface {
 type Limits struct {
 	Threads   int
 	MaxMemory int64
+	// ScratchDir may take a factor that does not fit. OffersScratch says that the caller could have given one.
+	ScratchDir    string
+	OffersScratch bool
+	// Space, which a [Paged] sets, takes the factor's blocks. MaxMemory is then for the rest.
+	Space *scratch.Space
 }
 
 // CheckMemory returns a [*crs.LimitError] if so many bytes are over a positive limit, or else over those available.

@@ -45,9 +45,9 @@ func (e Effort) Beside(ways float64) Effort {
 }
 
 // Seconds returns the expected time on so many threads, of which no more count than the model has.
-// Streams overlap with the routines that they feed, though not wholly.
+// Streams and the disk overlap with the routines that they feed, though not wholly.
 func (e Effort) Seconds(m *perf.Model, threads int) (float64, error) {
-	var routines, streamed, waking float64
+	var routines, streamed, disk, waking float64
 	for _, c := range e {
 		ways := max(1, min(c.Ways, float64(min(threads, m.Threads))))
 		unit, err := unitSeconds(m, c)
@@ -58,17 +58,23 @@ func (e Effort) Seconds(m *perf.Model, threads int) (float64, error) {
 			streamed += c.Units * unit
 			continue
 		}
+		if isOfDisk(c.Routine) {
+			disk += c.Units * unit
+			continue
+		}
 		if routines += c.Units * unit / ways * crowding(m, ways); ways > 1 {
 			waking = lookUp(m.Routines[Waking], ways)
 		}
 	}
-	return math.Hypot(routines, streamed) + waking, nil
+	return math.Hypot(math.Hypot(routines, streamed), disk) + waking, nil
 }
 
 // Ideal returns the time on threads that each have a core like the model's, and share nothing.
 func (e Effort) Ideal(m *perf.Model, threads int) (seconds float64) {
 	for _, c := range e {
-		if unit, err := unitSeconds(m, c); err == nil && c.Routine != tally.Streamed {
+		if unit, err := unitSeconds(m, c); err == nil && isOfDisk(c.Routine) {
+			seconds += c.Units * unit
+		} else if err == nil && c.Routine != tally.Streamed {
 			seconds += c.Units * unit / max(1, min(c.Ways, float64(threads)))
 		}
 	}
@@ -82,8 +88,10 @@ func (e Effort) IsPriced(m *perf.Model) bool {
 
 // IsOfMachine reports whether the machine's own tables give the cost of a routine.
 func IsOfMachine(routine string) bool {
-	return routine == tally.Streamed || routine == tally.Touched || routine == tally.Gathered || routine == tally.Dependent
+	return routine == tally.Streamed || routine == tally.Touched || routine == tally.Gathered || routine == tally.Dependent || isOfDisk(routine)
 }
+
+func isOfDisk(routine string) bool { return routine == tally.DiskRead || routine == tally.DiskWritten }
 
 func crowding(m *perf.Model, ways float64) float64 {
 	if t := m.Routines[Crowding]; t != nil {
@@ -109,6 +117,12 @@ func unitSeconds(m *perf.Model, c tally.Count) (float64, error) {
 	switch table := m.Routines[c.Routine]; {
 	case c.Routine == tally.Streamed:
 		return least(perf.Work{Traffic: []perf.Traffic{{Read: 1, Footprint: c.Size}}})
+	case c.Routine == tally.DiskRead && len(m.DiskRead) > 0:
+		return least(perf.Work{DiskRead: 1})
+	case c.Routine == tally.DiskWritten && len(m.DiskWrite) > 0:
+		return least(perf.Work{DiskWritten: 1})
+	case isOfDisk(c.Routine):
+		return 0, nil
 	case c.Routine == tally.Touched && len(m.Touch) > 0:
 		last := m.Touch[len(m.Touch)-1]
 		return last.Seconds / float64(last.Size), nil

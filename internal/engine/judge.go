@@ -15,6 +15,9 @@ import (
 // Whether a solution passes its check, and whether its matrix is singular to rounding.
 
 func checker[T crs.Scalar](e Untyped, a refine.System[T], threads int) refine.Checker[T] {
+	if paged, ok := Offered[interface{ behind() Untyped }](e); ok {
+		e = paged.behind()
+	}
 	scaler, _ := Offered[refine.Scaler](e)
 	return refine.Checker[T]{System: a, Threads: threads, Scaler: scaler}
 }

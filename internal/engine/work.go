@@ -67,6 +67,9 @@ func (w Work) Bound(m *perf.Model) (perf.Bound, error) {
 	if w.Count.Launches = max(w.Count.Launches, 1); w.Elsewhere != nil {
 		return w.Elsewhere(m, w.Count)
 	}
+	if m == nil || len(m.DiskRead) == 0 || len(m.DiskWrite) == 0 { // the rest is still a floor
+		w.Count.DiskRead, w.Count.DiskWritten = 0, 0
+	}
 	if w.Turns {
 		w.Count = Turning(m, w.Count)
 	}

@@ -65,7 +65,9 @@ func (s Symmetry) form(t crs.Triangle) refine.Form {
 
 // ThreadLimits returns the limits with the default number of threads filled in.
 func (c *Config) ThreadLimits() engine.Limits {
-	return engine.Limits{Threads: task.Threads(c.Threads), MaxMemory: c.MaxMemory}
+	l := c.Limits
+	l.Threads = task.Threads(c.Threads)
+	return l
 }
 
 // CheckShape refuses what no Hermitian matrix has.

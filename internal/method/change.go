@@ -20,7 +20,7 @@ func (f *Factor[T]) Change(ctx context.Context, phase engine.Phase, w *crs.Matri
 	return compiled[T]().Change(ctx, f, phase, w, rank)
 }
 
-var errUnchangeable = fmt.Errorf("%w: only a Cholesky factor on the CPU, not in mixed precision or semidefinite, can be updated or downdated", errors.ErrUnsupported)
+var errUnchangeable = fmt.Errorf("%w: only a Cholesky factor in memory on the CPU, not in mixed precision or semidefinite, can be updated or downdated", errors.ErrUnsupported)
 
 func (instance[T]) Change(ctx context.Context, f *Factor[T], phase engine.Phase, w *crs.Matrix[T], rank int) error {
 	return f.Factor.Change(ctx, phase, func(ctx context.Context, c *engine.Changing[T]) (engine.Counter, error) {

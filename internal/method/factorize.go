@@ -92,14 +92,20 @@ func build[T crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], error
 	switch {
 	case r.backend != nil && (r.method != "" || r.general != nil || !r.backend.Pivots()):
 		return buildRemote[T](r)
+	case r.general != nil || r.method != "":
+		return buildWithin[T](ctx, r)
+	}
+	return &chooser[T]{recipe: r}, nil
+}
+
+func buildHere[T crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], error) {
+	switch {
 	case r.general != nil:
 		return lu.New[T](r.general, r.pivoting.Threshold, r.limits)
 	case r.method == factor.Cholesky:
 		return definite.New[T](ctx, r.analysis, r.limits, "the factor", 0)
-	case r.method == factor.LDL:
-		return indefinite.New[T](r.analysis, r.pivoting)
 	}
-	return &chooser[T]{recipe: r}, nil
+	return indefinite.New[T](r.analysis, r.pivoting)
 }
 
 func buildRemote[T crs.Scalar](r recipe) (engine.Engine[T], error) {

@@ -32,12 +32,17 @@ func (f starter[T]) load(ctx context.Context, r io.Reader, c *Config) (err error
 	case err != nil:
 	case file.MatrixType != asked:
 		err = &factor.TypeError{Saved: file.MatrixType.String(), Asked: asked.String()}
-	case !file.IsMixed():
-		err = load[T, T](ctx, f.Factor, file, c)
-	case scalar.IsComplex[T]():
-		err = load[T, complex64](ctx, f.Factor, file, c)
 	default:
-		err = load[T, float32](ctx, f.Factor, file, c)
+		read := load[T, T]
+		if file.IsMixed() && scalar.IsComplex[T]() {
+			read = load[T, complex64]
+		} else if file.IsMixed() {
+			read = load[T, float32]
+		}
+		err = read(ctx, f.Factor, file, c)
+		if tooLarge := engine.OverMemory(err); tooLarge != nil && c.OffersScratch {
+			err = c.loadPaged(file, tooLarge, func() error { return read(ctx, f.Factor, file, c) })
+		}
 	}
 	var bytes float64
 	if err == nil {
@@ -56,6 +61,9 @@ func load[T, S crs.Scalar](ctx context.Context, f *Factor[T], file *factorfile.F
 	a, e, err := read(ctx, file, c)
 	if err != nil {
 		return err
+	}
+	if file.Space != nil {
+		e.Engine = engine.PagedOver(e.Engine, file.Space)
 	}
 	from := e.origin
 	top, isSameType := engine.Untyped(e).(engine.Engine[T])

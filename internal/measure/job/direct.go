@@ -113,7 +113,11 @@ func (j *typed[T]) load(ctx context.Context) (f *tacho.Factor[T], err error) {
 	if err := j.run.Extend(ctx, engine.Reading, j.readVectors); err != nil {
 		return nil, err
 	}
-	f, err = tacho.Load[T](ctx, io.NewSectionReader(j.saved.SectionReader, 0, j.saved.Size()), &tacho.Options{Threads: j.Files.Threads, MaxMemory: j.MaxMemory, Refinement: j.refinement(j.saved.IsMixed())})
+	err = j.within(ctx, engine.Reading, func(maxMemory int64) (err error) {
+		f, err = tacho.Load[T](ctx, io.NewSectionReader(j.saved.SectionReader, 0, j.saved.Size()),
+			&tacho.Options{Threads: j.Files.Threads, MaxMemory: maxMemory, ScratchDir: j.Scratch, Refinement: j.refinement(j.saved.IsMixed())})
+		return err
+	})
 	if j.saved = nil; err == nil {
 		j.a = handleOf(f).System()
 		j.run.NNZA = new(j.a.NNZ())
@@ -135,7 +139,7 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 		return o, err
 	}
 	o = tacho.Options{Method: j.Method, Mixed: j.Precision == Mixed, Refinement: j.refinement(j.Precision == Mixed),
-		Backend: j.backend, Threads: j.Files.Threads, MaxMemory: j.MaxMemory}
+		Backend: j.backend, Threads: j.Files.Threads, ScratchDir: j.Scratch}
 	if o.Pivoting, err = j.pivoting(ctx); err != nil {
 		return o, err
 	}
@@ -247,8 +251,12 @@ func (j *typed[T]) factor(ctx context.Context, o *tacho.Options) (*tacho.Factor[
 	if nnz+entriesPerRow*int64(j.run.N) > releaseEntries && !j.onGPU {
 		ctx = memory.Collecting(ctx)
 	}
-	f, err := tacho.Factorize(ctx, j.a.Matrix, o)
-	if err != nil {
+	var f *tacho.Factor[T]
+	if err := j.within(ctx, engine.Analyzing, func(maxMemory int64) (err error) {
+		o.MaxMemory = maxMemory
+		f, err = tacho.Factorize(ctx, j.a.Matrix, o)
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	return f, j.repeat(0, func() error { return f.Refactorize(ctx, j.a.Matrix) })
@@ -304,6 +312,7 @@ func (j *typed[T]) inspect(ctx context.Context, f *tacho.Factor[T]) error {
 	if err != nil {
 		return err
 	}
+	j.noteScratch(summary.ScratchBytes)
 	if j.run.Describe(summary); j.Semidefinite {
 		j.run.SetRank(summary)
 	}

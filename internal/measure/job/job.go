@@ -22,6 +22,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/internal/method"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
@@ -60,11 +61,19 @@ type job struct {
 	weights    []float64
 	// changedRows are those of the matrix after --update.
 	changedRows int
+	// earlierPeak is the memory that the process had reached before this job, under --scratch.
+	earlierPeak int64
 }
 
 // with opens the matrix and the right-hand sides for the time of body.
 func (s *Settings) with(ctx context.Context, run *report.Run, takesSaved bool, body func(context.Context, *job) error) error {
 	j := &job{Settings: s, run: run, config: method.Config{Limits: engine.Limits{Threads: s.Files.Threads, MaxMemory: s.MaxMemory}, OrderOptions: s.orderOptions()}}
+	if s.Scratch != "" {
+		if err := scratch.Check(s.Scratch); err != nil {
+			return err
+		}
+		j.earlierPeak = memory.PeakRSS()
+	}
 	var opened io.Closer = io.NopCloser(nil)
 	defer func() {
 		for _, in := range []*input.File{j.matrix, j.rhs} {
@@ -90,7 +99,10 @@ func (s *Settings) with(ctx context.Context, run *report.Run, takesSaved bool, b
 	}); err != nil {
 		return err
 	}
-	return body(engine.Watched(ctx, run), j)
+	if err := body(engine.Watched(ctx, run), j); err != nil {
+		return err
+	}
+	return j.measureDisk(ctx)
 }
 
 // openEither tells a saved factor from a matrix by its first bytes. A pipe can be opened only once.

@@ -45,6 +45,7 @@ type Settings struct {
 	Method                    factor.Method // "" to choose, or to take a saved factor
 	Precision                 Precision
 	MaxMemory                 int64
+	Scratch                   string
 	Threshold, Regularization float64
 	QuasiDefinite             bool
 	SignsFile                 string
@@ -134,6 +135,10 @@ func (s *Settings) Check(files int) error {
 		return input.Usagef("--update-rank needs --update or --downdate")
 	case s.changes() && (s.Precision == Mixed || s.Semidefinite || s.Given("mpi") || s.onGPU):
 		return input.Usagef("--update and --downdate take no mixed precision, --semidefinite, --mpi or GPU")
+	case s.Given("scratch") && s.Scratch == "":
+		return input.Usagef("--scratch is empty; expected a directory")
+	case s.Scratch != "" && (s.Given("mpi") || s.Ranks > 0 || s.onGPU || s.changes()):
+		return input.Usagef("--scratch takes no --mpi, --ranks, GPU, --update or --downdate")
 	case s.NullSpaceFile != "" && files > 1:
 		return input.Usagef("--null-space names one file, but there are %d matrices", files)
 	case s.Output != "" && files > 1:

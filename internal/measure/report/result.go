@@ -62,12 +62,15 @@ type Result struct {
 	PredictedPeakBytes *int64             `json:"predicted_peak_bytes,omitempty"`
 	PeakRSSBytes       int64              `json:"peak_rss_bytes"`
 
+	ScratchBytes *int64 `json:"scratch_bytes,omitempty"`
+
 	PerRank []Rank `json:"per_rank,omitempty"`
 
 	*Tree
 	*Structure
 	*Incomplete
 	*Indefinite
+	*Paging
 
 	Phases []*Phase `json:"phases"`
 

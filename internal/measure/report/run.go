@@ -43,8 +43,10 @@ type Run struct {
 	// Base, if not nil, is the run of the same job on the first thread count of a sweep. It is finished first.
 	Base *Run
 	// GPU and Network, unless nil, replace the tables of the model's device and its ping-pong table.
-	GPU     *perf.Device
-	Network perf.Table
+	GPU *perf.Device
+	// DiskRead and DiskWrite are the tables of the scratch directory, if it was measured.
+	DiskRead, DiskWrite perf.Table
+	Network             perf.Table
 
 	model       *perf.Model // that it was finished by
 	notes       [][]string
@@ -173,6 +175,10 @@ func (r *Run) Warnf(kind factor.WarningKind, format string, args ...any) {
 
 // Finish sets each phase against the model, and makes the predictions.
 func (r *Run) Finish(m *perf.Model) error {
+	if r.DiskRead != nil {
+		m = new(*m)
+		m.DiskRead, m.DiskWrite = r.DiskRead, r.DiskWrite
+	}
 	tables := *m
 	if tables.Device = cmp.Or(r.GPU, m.Device); r.Network != nil {
 		tables.PingPong = r.Network
@@ -197,7 +203,7 @@ func (r *Run) Finish(m *perf.Model) error {
 // BestEfficiency returns the highest of the phases that this process's threads ran, after [Run.Finish].
 func (r *Run) BestEfficiency() (best float64) {
 	for _, p := range r.Phases {
-		if p.work.Elsewhere == nil {
+		if p.work.Elsewhere == nil && p.Bound != perf.Disk {
 			best = max(best, p.Efficiency)
 		}
 	}
@@ -213,7 +219,7 @@ func (r *Run) Haste() float64 {
 			expected, measured = expected+p.Expected, measured+p.Seconds
 		}
 	}
-	if measured < leastSeconds {
+	if measured < leastSeconds || r.DiskRead != nil {
 		return 0
 	}
 	return expected / measured

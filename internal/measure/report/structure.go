@@ -56,3 +56,13 @@ type Rank struct {
 	PredictedSentBytes    *int64   `json:"predicted_sent_bytes,omitempty"`
 	PredictedWork         *float64 `json:"predicted_work,omitempty"`
 }
+
+// Paging is what symbolic predicts of a factor that does not fit under --max-memory, for a run with --scratch.
+type Paging struct {
+	PredictedScratchBytes int64 `json:"predicted_scratch_bytes"`
+	// These are of one factorization, and of one solve.
+	PredictedReadBytes    int64 `json:"predicted_scratch_read_bytes"`
+	PredictedWrittenBytes int64 `json:"predicted_scratch_written_bytes"`
+	PredictedSolveBytes   int64 `json:"predicted_scratch_solve_bytes"`
+	LeastMemoryBytes      int64 `json:"least_memory_bytes"`
+}

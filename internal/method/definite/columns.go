@@ -128,10 +128,15 @@ type span struct{ lo, hi int32 }
 
 func (s span) len() int { return int(s.hi - s.lo) }
 
+// search returns the first panel that passes a test which all later ones pass.
+func (c *topColumns) search(passes func(*topPanel) bool) int {
+	return sort.Search(len(c.panels), func(i int) bool { return passes(&c.panels[i]) })
+}
+
 // eachTarget cuts ascending columns into the runs that are the pivots of one panel each.
 func (c *topColumns) eachTarget(columns []int32, visit func(target int32, rows span)) {
 	for lo := 0; lo < len(columns); {
-		target := sort.Search(len(c.panels), func(i int) bool { return c.panels[i].columns[0] > columns[lo] }) - 1
+		target := c.search(func(p *topPanel) bool { return p.columns[0] > columns[lo] }) - 1
 		p := &c.panels[target]
 		count, _ := slices.BinarySearch(columns[lo:], p.columns[0]+p.K)
 		visit(int32(target), span{int32(lo), int32(lo + count)})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/dense/panel"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
@@ -28,6 +29,9 @@ type Factorizer[T scalar.Number] struct {
 	// Both are nil unless parts of the factor are to be redone. See revise.go.
 	saved    [][]T     // by push
 	revision *Revision // of this run
+	// Both are nil unless the blocks are in a file.
+	region *scratch.Region
+	needed Needed
 
 	ctx         context.Context
 	values      []T
@@ -63,7 +67,12 @@ func NewFactorizer[T scalar.Number](plan *Plan, store *supernodal.Store[T], entr
 // Run factors the matrix that has these values. It returns the first pivot that is not positive and finite, or -1.
 // That is the same on any number of threads, since all work on earlier pivots goes on after a failure.
 func (f *Factorizer[T]) Run(ctx context.Context, crew *task.Crew, values []T) (pivot int, err error) {
-	return f.runBy(ctx, values, func() error { return crew.Run(ctx, &f.plan.Graph, f.plan.Threads, f) })
+	return f.runBy(ctx, values, func() error {
+		if f.region != nil {
+			return f.runPaged(ctx)
+		}
+		return crew.Run(ctx, &f.plan.Graph, f.plan.Threads, f)
+	})
 }
 
 // runBy is Run for any way to run the graph.
@@ -135,8 +144,17 @@ func (f *Factorizer[T]) Do(id int, t int32) {
 	if f.revision != nil && !f.revision.runs[t] {
 		return
 	}
-	if s.kind == stepBatch {
+	switch s.kind {
+	case stepBatch:
 		w.factorBatch(p.Units[s.target])
+		return
+	case stepClaim:
+		_ = f.RunErrand(t) // which cannot fail
+		return
+	case stepSpill:
+		for side := f; side != nil; side = side.twin {
+			side.spill(s.from)
+		}
 		return
 	}
 	target := &p.targets[s.target]

@@ -10,6 +10,7 @@ package definite
 import (
 	"slices"
 
+	"github.com/tacho-solver/tacho/internal/sys/task"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 )
@@ -28,7 +29,7 @@ type partPlanner struct {
 	partials      [][]partial     // by turn
 	targetOf      map[int32]int32 // from the block of a panel of the top
 	collectors    map[int32]int32 // from another rank's panel, the partial that takes the pushes to it
-	outbox, inbox ring
+	outbox, inbox task.Ring
 	offsets       []int
 	slots         []message.Slot
 }
@@ -42,7 +43,7 @@ func NewPartPlan(part *supernodal.Part, threads int) *PartPlan {
 	}
 	p.partials = findPartials(m, p.top)
 	load := sumLoads(m, p.partials)[part.Rank]
-	p.outbox.size, p.inbox.size = load.outbox.size(), load.inbox.size()
+	p.outbox.Size, p.inbox.Size = load.outbox.size(), load.inbox.size()
 	p.placeCollectors()
 	for turn, units := range p.localUnits() {
 		for _, u := range units {
@@ -101,7 +102,7 @@ func (p *partPlanner) place(turn int, q *partial, offset int) int32 {
 }
 
 func (p *partPlanner) placeCollectors() {
-	offset := p.outbox.size + p.inbox.size
+	offset := p.outbox.Size + p.inbox.Size
 	for turn, list := range p.partials {
 		for _, q := range list {
 			if q.collected && q.from == p.part.Rank {
@@ -151,10 +152,11 @@ func (p *partPlanner) sendPartials(turn int) {
 		case q.collected:
 			p.addMessage(turn, i, p.collectors[panel], p.loaded[panel])
 		default:
-			offset, readers := p.outbox.take(q.room(p.Layout))
+			lease, readers := p.outbox.Take(q.room(p.Layout))
+			offset := lease.Start
 			sum := p.place(turn, &q, offset)
 			cleared := p.add(step{kind: stepClear, target: sum}, float64(q.room(p.Layout)), readers...)
-			p.outbox.addReader(p.addMessage(turn, i, sum, p.addSum(turn, sum, cleared)...))
+			lease.Use(p.addMessage(turn, i, sum, p.addSum(turn, sum, cleared)...))
 		}
 	}
 }
@@ -185,23 +187,23 @@ func (p *partPlanner) addSum(turn int, sum, start int32) []int32 {
 	}
 	for i, q := range p.partials[turn] {
 		if q.to == p.part.Rank {
-			offset, readers := p.inbox.take(q.room(p.Layout))
-			source := p.place(turn, &q, p.outbox.size+offset)
-			p.addAbsorption(sum, source, p.addMessage(turn, i, source, readers...), last)
+			lease, readers := p.inbox.Take(q.room(p.Layout))
+			source := p.place(turn, &q, p.outbox.Size+lease.Start)
+			p.addAbsorption(sum, source, p.addMessage(turn, i, source, readers...), last, lease)
 		}
 	}
 	return last
 }
 
 // addAbsorption adds a partial, once it is received, to each tile of a sum that it reaches, after that tile's last task.
-func (p *partPlanner) addAbsorption(sum, source, received int32, last []int32) {
+func (p *partPlanner) addAbsorption(sum, source, received int32, last []int32, lease *task.Lease) {
 	c := contribution{source: source, rows: span{0, p.targets[source].K}}
 	for q := range int32(len(last)) {
 		if c.columns = p.targets[sum].nextInTile(q, p.targets[source].columns, c.columns); c.columns.len() > 0 {
 			p.pushes = append(p.pushes, c)
 			s := step{kind: stepAbsorb, target: sum, tile: q, from: span{int32(len(p.pushes) - 1), int32(len(p.pushes))}}
 			last[q] = p.add(s, float64(c.rows.len()*c.columns.len()*cyclesPerEntry), received, last[q])
-			p.inbox.addReader(last[q])
+			lease.Use(last[q])
 		}
 	}
 }

@@ -73,12 +73,8 @@ func (p *planner) noteChild(s, complete int32) {
 // addPivoting adds the tasks that update a panel's tiles, and returns the one that then eliminates it whole.
 func (p *planner) addPivoting(target int32, sources []contribution) int32 {
 	panel := &p.top.panels[target]
-	s, before := panel.supernode, p.below[panel.supernode]
+	s, before := panel.supernode, append(p.below[panel.supernode], p.addUpdates(target, sources, p.taskCycles/16)...)
 	delete(p.below, s)
-	for q := range int32(len(panel.ends)) {
-		c := p.chainUpdates(target, q, p.load(target), sources, p.taskCycles/16)
-		before = append(before, p.endRun(&c))
-	}
 	k, columns := float64(panel.K), float64(panel.K+panel.M)
 	complete := p.add(step{kind: stepPivot, target: target}, k*columns*(k/flopsPerCycle+2*cyclesPerEntry), before...)
 	if panel.First+panel.K == p.First[s+1] {

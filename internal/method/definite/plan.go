@@ -22,6 +22,7 @@ type Plan struct {
 	*supernodal.Layout
 	Graph   task.Graph // costs are in cycles
 	Threads int        // as many as the work can use
+	Paging  *paging    // nil for a factor in memory
 
 	steps   []step
 	top     *topColumns
@@ -45,11 +46,15 @@ const (
 	stepPivot                  // have the pivoter eliminate a panel
 	stepClear                  // set a partial to zero
 	stepAbsorb                 // add a partial that has arrived to a tile
+	stepSpill                  // pack pushes for a later window
+	stepClaim                  // give a block a place in the pool
+	stepRead                   // the same, and read it
+	stepWrite                  // write a block
 )
 
 type step struct {
 	kind         stepKind
-	target, tile int32 // a unit, or one of the targets
+	target, tile int32 // a unit, a move, or one of the targets
 	from         span  // of pushes or updates
 }
 
@@ -77,7 +82,7 @@ const (
 type planner struct {
 	*Plan
 	grain
-	ring     ring
+	ring     task.Ring
 	loaded   []int32           // the last task so far that loads or pushes to each panel
 	complete []int32           // the task that completes each panel
 	ready    []float64         // the earliest time at which it can
@@ -103,6 +108,10 @@ func (p *planner) addUnits() *Plan {
 			next++
 		}
 	}
+	return p.finish()
+}
+
+func (p *planner) finish() *Plan {
 	p.Graph.Finish()
 	p.Graph.CriticalPathFirst(p.Threads)
 	return p.Plan
@@ -113,7 +122,7 @@ func newPlanner(l, whole *supernodal.Layout, threads int) planner {
 	p := planner{Plan: new(newSizedPlan(l, threads))}
 	p.grain = grainFor(threads, totalCycles(whole.Tree))
 	p.cutsTriangle = p.cutsTriangle && l == whole // ranks send whole triangles
-	p.top, p.ring = newTopColumns(whole, p.grain), ring{size: p.ringSize}
+	p.top, p.ring = newTopColumns(whole, p.grain), task.Ring{Size: p.ringSize}
 	p.targets = slices.Clip(p.top.panels)
 	panels := len(p.targets)
 	p.loaded, p.complete = slices.Repeat([]int32{task.None}, panels), make([]int32, panels)
@@ -191,6 +200,21 @@ func (p *planner) load(target int32) int32 {
 }
 
 func (p *planner) addBatch(u int32) {
+	batch, updates, runs := p.addFronts(u)
+	for _, run := range runs {
+		updates.Use(p.addPush(run, batch))
+	}
+}
+
+// A pushRun is the pushes from one batch to one panel.
+type pushRun struct {
+	target  int32
+	from    span
+	entries int
+}
+
+// addFronts adds the task of a batch. It also returns the lease of the updates that leave it, and their pushes by targets.
+func (p *planner) addFronts(u int32, before ...int32) (batch int32, updates *task.Lease, runs []pushRun) {
 	type push struct {
 		contribution
 		target int32
@@ -208,43 +232,77 @@ func (p *planner) addBatch(u int32) {
 			})
 		}
 	}
-	start, readers := p.ring.take(size)
-	for _, s := range roots {
-		p.update[s] += start
+	var readers []int32
+	if size > 0 {
+		updates, readers = p.ring.Take(size)
 	}
-	batch := p.add(step{kind: stepBatch, target: u}, cycles, readers...)
+	batch = p.add(step{kind: stepBatch, target: u}, cycles, append(readers, before...)...)
 	for _, s := range roots {
-		p.noteChild(s, batch)
-	}
-
-	slices.SortStableFunc(pushes, func(a, b push) int { return cmp.Compare(a.target, b.target) })
-	for len(pushes) > 0 {
-		target, from, entries := pushes[0].target, span{lo: int32(len(p.pushes))}, 0
-		for ; len(pushes) > 0 && pushes[0].target == target; pushes = pushes[1:] {
-			p.pushes, entries = append(p.pushes, pushes[0].contribution), entries+pushes[0].rows.len()*pushes[0].columns.len()
+		if p.noteChild(s, batch); size > 0 {
+			p.update[s] += updates.Start
 		}
-		from.hi = int32(len(p.pushes))
-		p.loaded[target] = p.add(step{kind: stepPush, target: target, from: from}, float64(entries*cyclesPerEntry), batch, p.load(target))
-		p.ring.addReader(p.loaded[target])
 	}
+	slices.SortStableFunc(pushes, func(a, b push) int { return cmp.Compare(a.target, b.target) })
+	for i, next := range pushes {
+		if i == 0 || next.target != pushes[i-1].target {
+			runs = append(runs, pushRun{target: next.target, from: span{lo: int32(len(p.pushes))}})
+		}
+		run := &runs[len(runs)-1]
+		p.pushes = append(p.pushes, next.contribution)
+		run.from.hi, run.entries = int32(len(p.pushes)), run.entries+next.rows.len()*next.columns.len()
+	}
+	return batch, updates, runs
 }
 
-func (p *planner) addPanel(target int32) {
+// addPush adds the task of a run whose numbers a task supplies.
+func (p *planner) addPush(run pushRun, supplier int32) int32 {
+	p.loaded[run.target] = p.add(step{kind: stepPush, target: run.target, from: run.from}, float64(run.entries*cyclesPerEntry), supplier, p.load(run.target))
+	return p.loaded[run.target]
+}
+
+func (p *planner) addPanel(target int32) { p.addPanelAfter(target, p.sourcesOf(target)) }
+
+// compareReady orders panels as every tile takes them. Each follows all that it waits for.
+func (p *planner) compareReady(a, b int32) int {
+	return cmp.Or(cmp.Compare(p.ready[a], p.ready[b]), cmp.Compare(a, b))
+}
+
+// sourcesOf returns those of the next panel in their order, and makes it a source in its turn.
+func (p *planner) sourcesOf(target int32) []contribution {
 	panel, sources := &p.top.panels[target], p.incoming[target]
 	p.incoming[target] = nil
-	slices.SortStableFunc(sources, func(a, b contribution) int { return cmp.Compare(p.ready[a.source], p.ready[b.source]) })
+	slices.SortFunc(sources, func(a, b contribution) int { return p.compareReady(a.source, b.source) })
+	if len(sources) > 0 {
+		p.ready[target] = max(p.ready[target], p.ready[sources[len(sources)-1].source])
+	}
+	p.ready[target] += float64(panel.K) * float64(panel.K+panel.M)
+	if parent := p.Parent[panel.supernode]; p.below != nil && parent >= 0 { // which waits for its delays
+		first := p.top.search(func(q *topPanel) bool { return q.supernode >= parent })
+		p.ready[first] = max(p.ready[first], p.ready[target])
+	}
+	if !p.IsKept(panel.First) {
+		p.announce(target)
+	}
+	return sources
+}
+
+// addPanelAfter adds the tasks that take its last sources from a panel and factor it, and returns the one that completes it.
+func (p *planner) addPanelAfter(target int32, sources []contribution) int32 {
 	if p.below != nil {
 		p.complete[target] = p.addPivoting(target, sources)
 	} else {
 		p.complete[target] = p.addTiles(target, sources)
 	}
-	if len(sources) > 0 {
-		p.ready[target] = p.ready[sources[len(sources)-1].source]
+	return p.complete[target]
+}
+
+// addUpdates adds the tasks that take sources from a panel, and returns the last of each tile.
+func (p *planner) addUpdates(target int32, sources []contribution, lateCycles float64) (last []int32) {
+	for q := range int32(len(p.top.panels[target].ends)) {
+		c := p.chainUpdates(target, q, p.load(target), sources, lateCycles)
+		last = append(last, p.endRun(&c))
 	}
-	p.ready[target] += float64(panel.K) * float64(panel.K+panel.M)
-	if !p.IsKept(panel.First) {
-		p.announce(target)
-	}
+	return last
 }
 
 // addTiles returns the task that completes a panel.
@@ -266,7 +324,7 @@ func (p *planner) addTiles(target int32, sources []contribution) int32 {
 	return p.add(step{kind: stepJoin, target: target}, 0, finished...)
 }
 
-// announce makes a complete panel a source of those that it updates.
+// announce makes a panel a source of those that it updates.
 func (p *planner) announce(source int32) {
 	panel := &p.top.panels[source]
 	p.top.eachTarget(panel.columns[panel.K:], func(later int32, rows span) {

@@ -166,8 +166,8 @@ func (f *Factorizer[T]) saveOrRecall(push int32, inRing []T, stride int) ([]T, i
 	if f.revision != nil && f.revision.recalled[push] {
 		return saved, c.columns.len()
 	}
-	for i := 0; i < c.rows.len() && saved != nil; i++ {
-		copy(saved[i*c.columns.len():], inRing[i*stride:][:c.columns.len()])
+	if saved != nil {
+		pack(saved, inRing, stride, c)
 	}
 	return inRing, stride
 }

@@ -69,15 +69,21 @@ func (w *worker[T]) extend(p *topPanel, block []T, stride int, rows, columns []i
 func (w *worker[T]) push(target *topPanel, from span) {
 	w.mapColumns(target, 0, target.K+target.M)
 	for i, c := range w.plan.pushes[from.lo:from.hi] {
-		later := w.plan.top.front[c.source]
-		rows, columns := w.locate(target, later, c)
-		stride := w.plan.updateStride(len(later))
-		block := w.run.ring[w.plan.update[c.source]+int(c.rows.lo)*(stride+1):]
-		if w.run.saved != nil {
-			block, stride = w.run.saveOrRecall(from.lo+int32(i), block, stride)
+		rows, columns := w.locate(target, w.plan.top.front[c.source], c)
+		block, stride := w.run.inRing(c)
+		if push := from.lo + int32(i); w.run.saved != nil {
+			block, stride = w.run.saveOrRecall(push, block, stride)
+		} else if w.plan.Paging != nil && w.plan.Paging.spilled[push].block != 0 {
+			block, stride = w.run.spilledPush(push), c.columns.len()
 		}
 		w.extend(target, block, stride, rows, columns, 0)
 	}
+}
+
+// inRing returns the block of a push where its batch has left it, and its stride.
+func (f *Factorizer[T]) inRing(c contribution) ([]T, int) {
+	stride := f.plan.updateStride(len(f.plan.InParent(c.source)))
+	return f.ring[f.plan.update[c.source]+int(c.rows.lo)*(stride+1):], stride
 }
 
 // updateTile takes the products of earlier panels from a tile.

@@ -57,13 +57,22 @@ func (f *Factorizer[T]) rebuild() {
 	var trees [2]*symbolic.Tree
 	task.For(f.UsefulThreads, len(f.sides), func(_, i int) { trees[i] = f.sides[i].buildTree() })
 	layout := supernodal.NewLayout(trees[0], f.store.Lanes)
-	for i := range layout.Panels {
-		layout.Panels[i].Block, layout.Panels[i].Offset = int32(i), 0
+	panels, blocks := layout.Panels, int32(len(f.units)) // the units' own blocks come first
+	for i := range f.units {
+		for j, r := range f.units[i].panels {
+			if panels[j].Block, panels[j].Offset = int32(i), r.offset; r.chunk > 0 {
+				panels[j].Block = blocks + r.chunk - 1
+			}
+		}
+		panels, blocks = panels[len(f.units[i].panels):], blocks+int32(len(f.units[i].more))
 	}
 	for i, side := range f.sides {
-		store := &supernodal.Store[T]{Layout: layout.On(trees[i]), Kernels: f.store.Kernels, Blocks: make([][]T, 0, len(layout.Panels)), Unconjugated: f.store.Unconjugated}
+		store := &supernodal.Store[T]{Layout: layout.On(trees[i]), Kernels: f.store.Kernels, Blocks: make([][]T, len(f.units), blocks), Unconjugated: f.store.Unconjugated}
 		for u := range side.units {
-			store.Blocks = append(store.Blocks, side.units[u].blocks...)
+			store.Blocks[u], store.Blocks = *side.units[u].block, append(store.Blocks, side.units[u].more...)
+		}
+		if side.region != nil {
+			store.Page(side.region, len(f.units), f.Form == General)
 		}
 		side.Factor.Close()
 		side.Factor = supernodal.NewSolver(store, f.Threads)

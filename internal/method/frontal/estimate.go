@@ -5,6 +5,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/method/definite"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // newLayout is Cholesky's, with room in the top for a few delays.
@@ -17,6 +18,27 @@ func newLayout(t *symbolic.Tree, lanes int) *supernodal.Layout {
 	}
 	return l
 }
+
+// A sketch is the size of a factorizer.
+type sketch struct {
+	sizes
+	layout                              *supernodal.Layout
+	threads, sides, perRow, elementSize int
+	bytes                               int64
+}
+
+func sketchOf[T scalar.Number](a *symbolic.Analysis, lanes int, o Options) sketch {
+	s := sketch{layout: newLayout(a.Tree(), lanes), sides: 1, perRow: 5, elementSize: scalar.Size[T]()}
+	if o.Form == General {
+		s.sides, s.perRow = 2, 2
+	}
+	s.threads = definite.UsefulThreads(s.layout, o.Threads)
+	s.sizes = estimate(s.layout, s.threads)
+	s.bytes = int64(s.sides) * s.sizes.bytes(s.layout, a.Pattern().NNZ()/s.sides, s.threads, s.perRow, s.elementSize)
+	return s
+}
+
+func (s sketch) storeBytes() int64 { return int64(s.sides*s.elementSize) * int64(s.layout.Elements()) }
 
 // sizes are the elements of the workspaces, if no row is delayed.
 type sizes struct {

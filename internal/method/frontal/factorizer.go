@@ -26,6 +26,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/dense/panel"
 	"github.com/tacho-solver/tacho/internal/method/definite"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
@@ -88,6 +89,7 @@ type Factorizer[T scalar.Number] struct {
 	tree    *symbolic.Tree
 	entries *symbolic.Entries
 	store   *supernodal.Store[T]
+	region  *scratch.Region // of the store, or nil
 	driver  *definite.Factorizer[T]
 	crew    task.Crew
 	twin    *Factorizer[T]
@@ -139,19 +141,25 @@ type worker[T scalar.Number] struct {
 
 // New allocates what a factorization without delays takes, or returns a [*crs.LimitError].
 func New[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, budget *Budget) (*Factorizer[T], error) {
-	t, layout := a.Tree(), newLayout(a.Tree(), kernels.Lanes)
-	n, threads, sides, perRow := len(t.Perm), definite.UsefulThreads(layout, o.Threads), 1, 5
-	if o.Form == General {
-		sides, perRow = 2, 2
+	t, s, newStore := a.Tree(), sketchOf[T](a, kernels.Lanes, o), supernodal.NewStore[T]
+	n, threads, size, perRow := len(t.Perm), s.threads, s.sizes, s.perRow
+	if budget.space != nil {
+		s.bytes, newStore = s.bytes-s.storeBytes(), supernodal.NewEmptyStore[T]
 	}
-	size := estimate(layout, threads)
-	if err := budget.Plan(int64(sides) * size.bytes(layout, a.Pattern().NNZ()/sides, threads, perRow, scalar.Size[T]())); err != nil {
+	if err := budget.Plan(s.bytes); err != nil {
 		return nil, err
 	}
-	plan := definite.NewPivotingPlan(layout, threads)
+	plan, regions, err := s.plan(budget.space)
+	if err != nil {
+		return nil, err
+	}
 	newSide := func() (*Factorizer[T], arena[T]) {
-		f := &Factorizer[T]{Options: o, Budget: budget, UsefulThreads: threads, tree: t, entries: a.Entries(), store: supernodal.NewStore(layout, kernels)}
+		f := &Factorizer[T]{Options: o, Budget: budget, UsefulThreads: threads, tree: t, entries: a.Entries(), store: newStore(s.layout, kernels)}
 		f.store.Unconjugated, f.driver = o.Form != Hermitian, definite.NewFactorizer(plan, f.store, a.Entries())
+		if regions != nil {
+			f.region, regions = regions[0], regions[1:]
+			f.driver.Page(f.region, f.needed)
+		}
 		f.driver.SetPivoter(f)
 		numbers := arena[T](aligned[T](size.elements(n, threads, perRow)))
 		f.shared.init(budget, numbers.take(size.shared))
@@ -171,7 +179,7 @@ func New[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Option
 	} else {
 		f.byLabel.Coupling, f.Diagonal.Inverse, f.Diagonal.Coupling = numbers.take(n), numbers.take(n), numbers.take(n)
 	}
-	if f.driver.ExpectStages(budget.Reserve) {
+	if f.region == nil && f.driver.ExpectStages(budget.Reserve) {
 		f.keepDelays()
 	}
 	return f, nil
@@ -261,6 +269,7 @@ func (f *Factorizer[T]) Attempt(ctx context.Context, values []T, patience int64,
 	_, err := f.driver.Redo(ctx, &f.crew, values, f.revision)
 	f.ctx, f.values, f.twin.ctx, f.twin.values = nil, nil, nil, nil
 	if err = cmp.Or(err, f.err, f.checkRepeats()); err != nil {
+		f.evenSides()
 		return err
 	}
 	f.Added = min(patience-f.allowance.Load(), MaxFlops)

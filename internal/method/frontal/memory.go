@@ -7,6 +7,8 @@ import (
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/dense/panel"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
@@ -14,14 +16,15 @@ import (
 // A Budget counts the bytes of a factorizer against a limit.
 type Budget struct {
 	mu          sync.Mutex
-	used, limit int64 // the limit is zero until the system has been asked
+	used, limit int64          // the limit is zero until the system has been asked
+	space       *scratch.Space // if not nil, it takes the blocks
 }
 
 // smallBytes are not worth asking the system about.
 const smallBytes = 16 << 20
 
-// NewBudget returns one with a limit, or with that of the system for zero.
-func NewBudget(limit int64) *Budget { return &Budget{limit: limit} }
+// NewBudget returns one within the limits.
+func NewBudget(l engine.Limits) *Budget { return &Budget{limit: l.MaxMemory, space: l.Space} }
 
 // Reserve counts so many more bytes, or returns a [*crs.LimitError].
 func (b *Budget) Reserve(bytes int64) error {
@@ -65,8 +68,12 @@ func (a *arena[T]) take(n int) []T {
 	return part
 }
 
+func grownBytes[T scalar.Number](n int) int64 {
+	return int64(n+2*panel.Slack) * int64(scalar.Size[T]())
+}
+
 func grow[T scalar.Number](b *Budget, n int) ([]T, error) {
-	if err := b.Reserve(int64(n+2*panel.Slack) * int64(scalar.Size[T]())); err != nil {
+	if err := b.Reserve(grownBytes[T](n)); err != nil {
 		return nil, err
 	}
 	return aligned[T](n), nil

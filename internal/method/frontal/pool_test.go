@@ -4,7 +4,7 @@ import "testing"
 
 func TestAPoolsListOfGapsGrowsWithItsChunks(t *testing.T) {
 	var p pool[float64]
-	p.init(NewBudget(1<<30), nil)
+	p.init(&Budget{limit: 1 << 30}, nil)
 	for range 20_000 {
 		if _, _, err := p.take(1); err != nil {
 			t.Fatal(err)

@@ -20,8 +20,10 @@ func (f *Factorizer[T]) LabelOf(row int) int32 { return f.store.PivotOf(row) }
 
 // Expect has attempts keep what a revision of some labels needs.
 func (f *Factorizer[T]) Expect(labels []int32) {
-	f.driver.Select(labels, f.Budget.Reserve)
-	f.keepDelays()
+	if f.region == nil {
+		f.driver.Select(labels, f.Budget.Reserve)
+		f.keepDelays()
+	}
 }
 
 func (f *Factorizer[T]) keepDelays() {

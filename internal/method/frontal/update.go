@@ -20,7 +20,7 @@ func (w *worker[T]) openPanel() {
 	f := &w.front
 	f.start, f.end = f.next, min(f.summed, f.next+symbolic.MaxPanel)
 	if f.planned.Padded && f.closed == 0 && f.summed > f.own+spareRows {
-		for f.end > 1 && room(f.end+1, f.summed+f.later, w.Lanes) > len(f.unit.chunks[0]) {
+		for f.end > 1 && room(f.end+1, f.summed+f.later, w.Lanes) > f.unit.planned {
 			f.end--
 		}
 	}
@@ -44,11 +44,12 @@ func (w *worker[T]) closePanel() error {
 
 func (w *worker[T]) closeSide() error {
 	f, u := &w.front, w.front.unit
-	if err := w.store(); err != nil {
+	place, err := w.store()
+	if err != nil {
 		return err
 	}
 	depth := f.next - f.start
-	u.panels = append(u.panels, record{node: f.node, pivots: int32(depth), labels: int32(f.summed - f.start)})
+	u.panels = append(u.panels, record{node: f.node, pivots: int32(depth), labels: int32(f.summed - f.start), spot: place})
 	u.labels = append(u.labels, f.labels[f.start:]...)
 	for i := f.next; i < f.summed && depth > 0; i += bandRows {
 		w.subtractPanel(f.row(i), i, min(bandRows, f.summed-i), f.width)
@@ -67,13 +68,14 @@ func (w *worker[T]) closeSide() error {
 
 // store copies the open panel to the factor. The fully summed columns that are left follow the later ones, which so lie
 // where the plan expects them.
-func (w *worker[T]) store() (err error) {
+func (w *worker[T]) store() (place spot, err error) {
 	f, u := &w.front, w.front.unit
 	k, columns := f.next-f.start, f.later+f.summed-f.next
 	p := supernodal.Panel{K: int32(k), M: int32(columns), Padded: f.planned.Padded}
-	if w.shape.Blocks[0], err = u.take(w.run.Budget, w.shape.PanelSize(&p)); err != nil || k == 0 {
-		return err
+	if place, err = u.take(w.run.Budget, w.shape.PanelSize(&p)); err != nil || k == 0 {
+		return place, err
 	}
+	w.shape.Blocks[0] = u.at(place)
 	triangle, later := w.shape.Parts(&p)
 	w.StoreStair(triangle, w.ByRows(f.u[f.start:], f.uStride))
 	if p.Padded {
@@ -81,7 +83,7 @@ func (w *worker[T]) store() (err error) {
 			clear(w.Strip(triangle, k-1).Data[i*w.Lanes:][(k-1)&(w.Lanes-1)+1 : w.Lanes])
 		}
 		columns, u.d = w.RoundUp(columns), append(u.d, f.d[:k]...)
-		u.terms = append(u.terms, term[T]{later, len(u.d) - k, k})
+		u.terms = append(u.terms, term{spot{place.chunk, place.offset + int32(w.shape.LaterOffset(&p, 0))}, len(u.d) - k, k})
 	}
 	switch {
 	case f.later == 0:
@@ -107,7 +109,7 @@ func (w *worker[T]) store() (err error) {
 			}
 		}
 	}
-	return nil
+	return place, nil
 }
 
 // Term is that of a [definite.Pivoter]: (D U)' U for one of the panels that were made of p. The first U is the twin's.
@@ -117,7 +119,7 @@ func (f *Factorizer[T]) Term(id int, p *supernodal.Panel, i, lo, hi int) (defini
 		return definite.Term[T]{}, false
 	}
 	t, skipped := &u.terms[i], lo&^(w.Lanes-1)
-	left, right := w.Strips(w.weighted, t.depth), w.Strips(t.later, t.depth)
-	w.MixRows(left, w.From(w.Strips(f.twin.units[p.Block].terms[i].later, t.depth), 0, skipped), w.Vectors(hi-skipped), u.d[t.first:][:t.depth], w.squares)
+	left, right := w.Strips(w.weighted, t.depth), w.Strips(u.at(t.spot), t.depth)
+	w.MixRows(left, w.From(w.Strips(f.twin.units[p.Block].at(t.spot), t.depth), 0, skipped), w.Vectors(hi-skipped), u.d[t.first:][:t.depth], w.squares)
 	return definite.Term[T]{Left: left, Right: right, Depth: t.depth, Skipped: skipped}, true
 }

@@ -33,7 +33,7 @@ type Pivoting struct {
 
 // Options checks the choice for a matrix of so many rows.
 func (p Pivoting) Options(rows int, limits engine.Limits) (Options, error) {
-	o := Options{Threads: limits.Threads, MaxMemory: limits.MaxMemory, Threshold: cmp.Or(p.Threshold, defaultThreshold), Regularization: p.Regularization, Floor: p.Floor, Anew: p.Anew}
+	o := Options{Limits: limits, Threshold: cmp.Or(p.Threshold, defaultThreshold), Regularization: p.Regularization, Floor: p.Floor, Anew: p.Anew}
 	refuse := func(format string, args ...any) (Options, error) {
 		return o, &crs.ShapeError{Reason: fmt.Sprintf(format, args...)}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
@@ -21,13 +22,11 @@ var ErrOverflow = factor.ErrFactorOverflow
 // Options are fixed for the life of a [Factorizer]. Those without a comment are [frontal.Options].
 type Options struct {
 	Form                  frontal.Form
-	Threads               int
 	Threshold             float64
 	Signs                 []int8
 	Regularization, Floor float64
 
-	// MaxMemory is zero for the memory available.
-	MaxMemory int64
+	engine.Limits
 	// Refined says that every solve is refined to a higher precision, or else the factor is given up.
 	Refined bool
 	// Anew is that of [Pivoting].
@@ -64,7 +63,7 @@ func newFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T]
 	_, f.flops = a.Counts()
 	f.patience = int64(min(f.flops+matchingFlops*float64(a.Pattern().NNZ()), frontal.MaxFlops))
 	if f.Factorizer, err = place.New(a, kernels, frontal.Options{Form: o.Form, Threads: o.Threads, Threshold: o.Threshold,
-		Signs: o.Signs, Regularization: o.Regularization, Floor: o.Floor}, frontal.NewBudget(o.MaxMemory)); err != nil {
+		Signs: o.Signs, Regularization: o.Regularization, Floor: o.Floor}, frontal.NewBudget(o.Limits)); err != nil {
 		return nil, err
 	}
 	f.scaling.init(a.Pattern(), a.Triangle(), f.UsefulThreads, o.Regularization)

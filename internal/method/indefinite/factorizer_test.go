@@ -56,7 +56,7 @@ func secondRunAllocatesNothing[T scalar.Number](t *testing.T) {
 		for i, a := range []*crs.Matrix[T]{
 			testmatrix.Definite[T](seeded(1), n, edges), testmatrix.KKT[T](seeded(2), n, edges, 3), testmatrix.Indefinite[T](seeded(3), n, edges, 0),
 		} {
-			f := newFactorizer[T](analyze(a.Pattern(), 0), Options{Threads: c.threads})
+			f := newFactorizer[T](analyze(a.Pattern(), 0), Options{Limits: engine.Limits{Threads: c.threads}})
 			run(f, a)
 			if count, _ := allocations(func() { run(f, a) }); count > 0 {
 				t.Errorf("matrix %d on %d rows: %d allocations", i, n, count)
@@ -76,7 +76,7 @@ func TestATinyMatrixTakesLittleMemory(t *testing.T) {
 	n, edges := testmatrix.Grid(3, 3)
 	a := testmatrix.Indefinite[float64](seeded(1), n, edges, 0)
 	analysis := analyze(a.Pattern(), 0)
-	count, bytes := allocations(func() { run(newFactorizer[float64](analysis, Options{Threads: 8}), a) })
+	count, bytes := allocations(func() { run(newFactorizer[float64](analysis, Options{Limits: engine.Limits{Threads: 8}}), a) })
 	if count > 80 || bytes > 32<<10 {
 		t.Errorf("%d allocations of %d bytes", count, bytes)
 	}

@@ -36,7 +36,7 @@ func TestAStarGivesItsStructuralRankAndIfSmallItsInertia(t *testing.T) {
 			want.Inertia.Positive, want.Inertia.Negative = 1, 1
 		}
 		for _, threads := range []int{1, 3} {
-			if got := singularity(t, star(leaves, leaves%2 == 1), Options{Threads: threads, MaxMemory: 100 << 20}); got != want {
+			if got := singularity(t, star(leaves, leaves%2 == 1), Options{Limits: engine.Limits{Threads: threads, MaxMemory: 100 << 20}}); got != want {
 				t.Errorf("%d leaves, %d threads: %#v", leaves, threads, got)
 			}
 		}

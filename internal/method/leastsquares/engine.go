@@ -263,7 +263,8 @@ func (e *Engine[T]) Summary() (factor.Summary, error) {
 	} else {
 		inner.NNZ, inner.Flops = e.structure.Counts()
 	}
-	s := factor.Summary{Method: factor.LeastSquares, NNZ: inner.NNZ, Flops: inner.Flops, Pivoting: inner.Pivoting, SmallestPivot: factor.Pivot{Row: -1}, Nullity: e.null.Len()}
+	s := factor.Summary{Method: factor.LeastSquares, NNZ: inner.NNZ, Flops: inner.Flops, Pivoting: inner.Pivoting, SmallestPivot: factor.Pivot{Row: -1}, Nullity: e.null.Len(),
+		ScratchBytes: inner.ScratchBytes, Warnings: inner.Warnings}
 	switch s.Reason = fmt.Sprintf("with its columns scaled, the matrix has a condition of about %.0e", e.condition); {
 	case e.rotated != nil:
 		s.Reason += ", which takes the triangle of QR"
@@ -273,7 +274,7 @@ func (e *Engine[T]) Summary() (factor.Summary, error) {
 		s.Reason += ", and dense rows, which the augmented system keeps from filling"
 	}
 	if s.Nullity > 0 {
-		s.Warnings = []factor.Warning{{Kind: factor.Singular, Message: fmt.Sprintf("the matrix has the rank %d, not %d: the solution is the shortest of many that fit as well", len(e.scale)-s.Nullity, len(e.scale))}}
+		s.Warnings = append(s.Warnings, factor.Warning{Kind: factor.Singular, Message: fmt.Sprintf("the matrix has the rank %d, not %d: the solution is the shortest of many that fit as well", len(e.scale)-s.Nullity, len(e.scale))})
 	}
 	return s, err
 }

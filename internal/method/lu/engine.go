@@ -16,6 +16,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/method/circuit"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/store/steplist"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
@@ -58,8 +59,8 @@ func newEngine[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limit
 	if err != nil {
 		return nil, err
 	}
-	n, budget := len(a.Rows), frontal.NewBudget(limits.MaxMemory)
-	if err := budget.Plan(circuit.Bytes[T](&a.Plan, limits.Threads) + int64(n)*int64(16+scalar.Size[T]())); err != nil {
+	n, budget := len(a.Rows), frontal.NewBudget(limits)
+	if err := budget.Plan(bytesBesideFronts[T](a, limits.Threads)); err != nil {
 		return nil, err
 	}
 	e := &Engine[T]{Store: &steplist.Factor[T]{Columns: a.Columns, Ends: a.Ends}, analysis: a, threshold: threshold, threads: limits.Threads,
@@ -88,6 +89,19 @@ func newEngine[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limit
 	e.Store.RowScale, e.Store.SlotScale = memory.Raw[float64](n), memory.Raw[float64](n)
 	e.factorizer = circuit.New(&a.Plan, e.Store, threshold, limits.Threads, budget.Reserve)
 	return e, nil
+}
+
+func bytesBesideFronts[T crs.Scalar](a *Analysis, threads int) int64 {
+	return circuit.Bytes[T](&a.Plan, threads) + int64(len(a.Rows))*int64(16+scalar.Size[T]())
+}
+
+// Demand returns what the factor takes if its fronts are in a scratch file, with their blocks enlarged by a share.
+func Demand[T crs.Scalar](a *Analysis, lanes, threads int, stretch float64) scratch.Demand {
+	d := scratch.Demand{Fixed: bytesBesideFronts[T](a, threads)}
+	for _, front := range a.fronts {
+		d.Add(frontal.Demand[T](front.Analysis, lanes, frontal.Options{Form: frontal.General, Threads: threads}, stretch))
+	}
+	return d
 }
 
 // Over returns the engine of a factor that was loaded, of a matrix with so many entries.

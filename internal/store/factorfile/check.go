@@ -95,12 +95,12 @@ func checkDiagonal[S scalar.Number](d *supernodal.Diagonal[S], t *symbolic.Tree)
 
 // checkPivots keeps a NaN from the determinant. One anywhere else in U shows in a solve.
 func checkPivots[S scalar.Number](f *supernodal.Solver[S]) error {
-	var diagonal []S
+	first := 1
 	for run := range f.Reciprocals {
-		diagonal = append(diagonal, run...)
-	}
-	if k := slices.IndexFunc(diagonal, func(x S) bool { return !isPositive(x) }); k >= 0 {
-		return invalid("pivot %d is not positive and finite", k+1)
+		if k := slices.IndexFunc(run, func(x S) bool { return !isPositive(x) }); k >= 0 {
+			return invalid("pivot %d is not positive and finite", first+k)
+		}
+		first += len(run)
 	}
 	return nil
 }

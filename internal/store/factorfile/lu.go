@@ -76,7 +76,7 @@ func ReadLU[T, S scalar.Number](ctx context.Context, file *File, threads int, li
 	if file.Triangle != 0 {
 		return system, nil, invalid("the counts in its header are out of range for its length")
 	}
-	if err := limit(int64(file.FileBytes + file.groupsStart())); err != nil {
+	if err := limit(file.leastBytes()); err != nil {
 		return system, nil, err
 	}
 	r := &reader{ctx: ctx, file: file, offset: int64(headerEnd)}

@@ -9,11 +9,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/dense/panel"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
@@ -25,6 +27,36 @@ import (
 type File struct {
 	Header
 	*io.SectionReader
+	// Space, if the caller sets it, takes the blocks of the factor. Limits are then asked for the pool in their place.
+	Space *scratch.Space
+}
+
+// smallBytes are those of the loaded matrix and of the factor's arrays, but not of LU's fronts. The indices of the matrix
+// grow to twice their size, the steps of LU are copied, and the layout and the plan take some more.
+func (f *File) smallBytes() int64 {
+	if f.IsLU() {
+		return 2 * int64(f.groupsStart())
+	}
+	return int64(f.groupsStart() + 8*f.MatrixEntries + 64*f.Supernodes + 256*f.Units)
+}
+
+// leastBytes is what the header shows that loading takes.
+func (f *File) leastBytes() int64 {
+	if f.Space != nil {
+		return f.smallBytes() + int64(f.Space.PoolPages())*scratch.Page
+	}
+	return f.smallBytes() + int64(f.FileBytes-f.groupsStart())
+}
+
+// Demand estimates, from the header, what the factor takes in a scratch file.
+func (f *File) Demand() scratch.Demand {
+	const bytesPerFrontRow, poolShare = 160, 16
+	rest := int64(f.FileBytes - f.groupsStart())
+	d := scratch.Demand{Fixed: f.smallBytes() + int64(f.Rows*typeBytes[f.FactorType]), Pool: rest / poolShare, Disk: rest + rest/8 + int64(f.Units)*scratch.Page}
+	if f.IsLU() {
+		d.Fixed += bytesPerFrontRow * int64(f.Rows)
+	}
+	return d
 }
 
 // A Matrix is whole if Triangle is zero, and else that triangle stands for it.
@@ -102,16 +134,14 @@ func inMemory(data []byte, r io.Reader, size int64, limit Limit) (*io.SectionRea
 
 // Read loads the matrix and the factor, whose types are the header's.
 func Read[T, S scalar.Number](ctx context.Context, f *File, threads int, limit Limit) (system Matrix[T], factor *supernodal.Solver[S], err error) {
-	// The indices of the matrix grow to twice their size, and the layout and the plan take some more.
-	small := int64(f.groupsStart() + 8*f.MatrixEntries + 64*f.Supernodes + 256*f.Units)
-	if err := limit(small + int64(f.FileBytes-f.groupsStart())); err != nil {
+	if err := limit(f.leastBytes()); err != nil {
 		return system, nil, err
 	}
 	r := &reader{ctx: ctx, file: f, offset: int64(headerEnd)}
 	if system, err = readSystem[T](r); err != nil {
 		return system, nil, err
 	}
-	factor, err = readSupernodes[S](r, &f.Header, threads, func(bytes int64) error { return limit(small + bytes) })
+	factor, err = readSupernodes[S](r, &f.Header, threads, func(bytes int64) error { return limit(f.smallBytes() + bytes) })
 	return system, factor, err
 }
 
@@ -132,11 +162,10 @@ func readSupernodes[S scalar.Number](r *reader, h *Header, threads int, limit Li
 	if size > r.file.Size()-r.offset || h.Method != methodSide && size != r.file.Size()-r.offset {
 		return nil, invalid("the sizes of its supernodes are out of range for its length")
 	}
-	layout := supernodal.NewLayout(tree, kernels.Lanes)
-	if err := limit(int64(layout.Elements()) * int64(scalar.Size[S]())); err != nil {
+	store, err := newStore(supernodal.NewLayout(tree, kernels.Lanes), kernels, r.file.Space, h.Method == methodSide, limit)
+	if err != nil {
 		return nil, err
 	}
-	store := supernodal.NewStore(layout, kernels)
 	store.Unconjugated = h.IsComplexSymmetric() || h.Method == methodSide
 	if err := readRows(r, store, groups, threads); err != nil {
 		return nil, err
@@ -145,6 +174,26 @@ func readSupernodes[S scalar.Number](r *reader, h *Header, threads int, limit Li
 	factor := supernodal.NewSolver(store, threads)
 	factor.Diagonal = diagonal
 	return factor, checkPivots(factor)
+}
+
+func newStore[S scalar.Number](l *supernodal.Layout, kernels *kernel.Set[S], space *scratch.Space, paired bool, limit Limit) (*supernodal.Store[S], error) {
+	if space == nil {
+		if err := limit(int64(l.Elements()) * int64(scalar.Size[S]())); err != nil {
+			return nil, err
+		}
+		return supernodal.NewStore(l, kernels), nil
+	}
+	pages := l.BlockPages(scalar.Size[S](), 0)
+	if least := 2 * slices.Max(append(pages, 0)); least > space.PoolPages() {
+		return nil, &crs.LimitError{What: "the largest part of the saved factor", Needed: int64(least) * scratch.Page, Available: int64(space.PoolPages()) * scratch.Page}
+	}
+	regions, err := space.Reserve(1, pages)
+	if err != nil {
+		return nil, err
+	}
+	store := supernodal.NewEmptyStore(l, kernels)
+	store.Page(regions[0], len(pages), paired)
+	return store, nil
 }
 
 // A reader takes the arrays of a file in order, and keeps its first error.
@@ -255,6 +304,10 @@ func readDiagonal[S scalar.Number](r *reader, h *Header, t *symbolic.Tree) (*sup
 }
 
 func readRows[S scalar.Number](r *reader, store *supernodal.Store[S], groups []group, threads int) error {
+	cursor := store.Walk(true)
+	if cursor != nil {
+		threads = 1
+	}
 	movers, errs := make([]*rowMover[S], threads), make([]error, len(groups))
 	var failed atomic.Bool
 	// A task fills a few huge pages, so that threads seldom wait for each other's first touch.
@@ -264,7 +317,7 @@ func readRows[S scalar.Number](r *reader, store *supernodal.Store[S], groups []g
 			return
 		}
 		if movers[worker] == nil {
-			movers[worker] = &rowMover[S]{Engine: panel.NewEngine(store.Kernels), store: store, toStore: true}
+			movers[worker] = &rowMover[S]{Engine: panel.NewEngine(store.Kernels), store: store, cursor: cursor, toStore: true}
 		}
 		for i, m := lo, movers[worker]; i < hi; i++ {
 			g := groups[i]
@@ -278,5 +331,5 @@ func readRows[S scalar.Number](r *reader, store *supernodal.Store[S], groups []g
 			m.move(g)
 		}
 	})
-	return cmp.Or(errs...)
+	return cmp.Or(append(errs, cursor.Close())...)
 }

@@ -66,6 +66,7 @@ func groupRows(t *symbolic.Tree, elementSize int, limit int64) (groups []group, 
 type rowMover[T scalar.Number] struct {
 	*panel.Engine[T]
 	store   *supernodal.Store[T]
+	cursor  *supernodal.Cursor[T]
 	toStore bool
 	buffer  []T
 }
@@ -80,6 +81,7 @@ func (m *rowMover[T]) move(g group) {
 	packed := m.buffer
 	for i, row := m.store.PanelStart[g.supernode], g.first; row < g.end; i++ {
 		p := &m.store.Panels[i]
+		m.cursor.Reach(p.Block)
 		for ; row < min(g.end, p.First+p.K); row++ {
 			length := int(p.First + p.K + p.M - row)
 			m.moveRow(p, int(row-p.First), packed[:length])

@@ -84,10 +84,12 @@ func writeSupernodes[S scalar.Number](w *writer, factor *supernodal.Solver[S], g
 			writeSlice(w, d.Coupling)
 		}
 	}
-	mover := rowMover[S]{Engine: panel.NewEngine(factor.Kernels), store: factor.Store}
+	mover := rowMover[S]{Engine: panel.NewEngine(factor.Kernels), store: factor.Store, cursor: factor.Walk(false)}
+	defer mover.cursor.Close()
 	for i := 0; i < len(groups) && w.err == nil; i++ {
 		packed := mover.packed(groups[i])
 		mover.move(groups[i])
+		w.err = mover.cursor.Err()
 		writePiece(w, packed)
 		w.endArray()
 	}

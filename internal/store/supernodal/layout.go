@@ -88,6 +88,9 @@ func (l *Layout) triangleSize(p *Panel) int {
 // PanelSize returns the elements that a panel takes.
 func (l *Layout) PanelSize(p *Panel) int { return l.triangleSize(p) + int(p.K)*l.width(p, p.M) }
 
+// LaterOffset returns where a panel has its later columns from a whole strip on.
+func (l *Layout) LaterOffset(p *Panel, skipped int) int { return l.triangleSize(p) + int(p.K)*skipped }
+
 // Elements returns the numbers that a store takes.
 func (l *Layout) Elements() int {
 	size := panel.Slack + panel.SlackVectors*l.Lanes

@@ -77,6 +77,10 @@ func (s *Solver[T]) Solve(ctx context.Context, x, b crs.Dense[T], sweeps Sweeps)
 	width := s.blockColumns()
 	for lo := 0; lo < b.Cols && b.Rows > 0 && err == nil; lo += width {
 		run.x, run.b = panel.View[T]{Data: x.Data[lo:], Row: x.Stride}, panel.View[T]{Data: b.Data[lo:], Row: b.Stride}
+		if s.paging != nil {
+			err = run.solvePaged(ctx, run.x, run.b, min(width, b.Cols-lo))
+			continue
+		}
 		run.prepare(min(width, b.Cols-lo))
 		err = run.sweepAll(ctx)
 	}
@@ -90,7 +94,11 @@ func (s *Solver[T]) blockColumns() int {
 }
 
 func (r *solve[T]) sweepAll(ctx context.Context) error {
-	return r.Crew.Run(ctx, &r.plan.graph, min(r.threads, 1+r.plan.entries*(r.columns+3)/4/entriesPerThread), r)
+	return r.Crew.Run(ctx, &r.plan.graph, r.usefulThreads(), r)
+}
+
+func (r *solve[T]) usefulThreads() int {
+	return min(r.threads, 1+r.plan.entries*(r.columns+3)/4/entriesPerThread)
 }
 
 func (s *Solver[T]) take() *solve[T] {
@@ -139,7 +147,7 @@ func (r *solve[T]) setColumns(columns int) {
 
 func (r *solve[T]) prepare(columns int) {
 	r.setColumns(columns)
-	if size := (len(r.Perm) + 1) * r.stride; r.waitsBetween() && len(r.between) < size { // a last front may have no pivot
+	if size := r.betweenSize(); len(r.between) < size {
 		r.between = r.scratch(size)
 	}
 	if size := r.plan.sharedRows * r.stride; len(r.shared) < size {
@@ -148,6 +156,13 @@ func (r *solve[T]) prepare(columns int) {
 }
 
 func (r *solve[T]) waitsBetween() bool { return r.isPlainVector() || r.Twin != nil }
+
+func (r *solve[T]) betweenSize() int {
+	if !r.waitsBetween() {
+		return 0
+	}
+	return (len(r.Perm) + 1) * r.stride // a last front may have no pivot
+}
 
 // scratch returns n numbers of any value.
 func (r *solve[T]) scratch(n int) []T {

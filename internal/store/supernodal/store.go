@@ -23,6 +23,9 @@ type Store[T scalar.Number] struct {
 	spare []T // the slack before the first block
 	lent  *atomic.Int64
 	index atomic.Pointer[index]
+
+	paging   *paging // nil for a store in memory
+	diagonal []T     // if not nil, the reciprocals
 }
 
 // NewStore allocates a store for a layout that has the kernels' vector length. Its numbers are not initialized.
@@ -42,9 +45,14 @@ func NewStore[T scalar.Number](l *Layout, kernels *kernel.Set[T]) *Store[T] {
 	return s
 }
 
+// NewEmptyStore returns one whose blocks are nil.
+func NewEmptyStore[T scalar.Number](l *Layout, kernels *kernel.Set[T]) *Store[T] {
+	return &Store[T]{Layout: l, Kernels: kernels, Blocks: make([][]T, len(l.BlockSizes))}
+}
+
 // Copy returns a store of the same numbers, with a list of blocks of its own.
 func (s *Store[T]) Copy() *Store[T] {
-	return &Store[T]{Layout: s.Layout, Kernels: s.Kernels, Blocks: slices.Clone(s.Blocks), Unconjugated: s.Unconjugated, spare: s.spare, lent: s.lent}
+	return &Store[T]{Layout: s.Layout, Kernels: s.Kernels, Blocks: slices.Clone(s.Blocks), Unconjugated: s.Unconjugated, spare: s.spare, lent: s.lent, diagonal: s.diagonal}
 }
 
 // Workspace returns n zeros, and so much slack after them. While they fit they come from the store's own slack, whose
@@ -84,6 +92,10 @@ func (s *Store[T]) At(p *Panel, i, j int) *T {
 // Reciprocals yields 1 / U(k, k) for the pivots k in turn, some hundreds at a time so that their cache misses overlap.
 func (s *Store[T]) Reciprocals(yield func([]T) bool) {
 	const runLength, panelsAhead = 512, 8
+	if s.diagonal != nil {
+		slices.Chunk(s.diagonal, runLength)(yield)
+		return
+	}
 	run := make([]T, 0, min(len(s.Perm), runLength+symbolic.MaxPanel))
 	fetch := new(kernel.Fetch[T])
 	for i := range s.Panels {
@@ -92,23 +104,27 @@ func (s *Store[T]) Reciprocals(yield func([]T) bool) {
 			fetch.Start, fetch.Bytes = unsafe.SliceData(s.Blocks[p.Block][p.Offset:]), min(s.triangleSize(p), 3*s.Lanes*s.Lanes)*scalar.Size[T]()
 			s.Kernels.Fetch(fetch)
 		}
-		triangle, _ := s.Parts(&s.Panels[i])
-		for j := 0; j < triangle.K; j += s.Lanes {
-			tile, width := triangle.Data[j*(j+s.Lanes)/2:], s.Lanes
-			if j+s.Lanes > triangle.K {
-				width = triangle.Tail
-			}
-			for c := range min(s.Lanes, triangle.K-j) {
-				run = append(run, tile[(j+c)*width+c])
-			}
-		}
-		if len(run) >= runLength || i+1 == len(s.Panels) {
+		if run = s.appendReciprocals(run, &s.Panels[i]); len(run) >= runLength || i+1 == len(s.Panels) {
 			if !yield(run) {
 				return
 			}
 			run = run[:0]
 		}
 	}
+}
+
+func (s *Store[T]) appendReciprocals(run []T, p *Panel) []T {
+	triangle, _ := s.Parts(p)
+	for j := 0; j < triangle.K; j += s.Lanes {
+		tile, width := triangle.Data[j*(j+s.Lanes)/2:], s.Lanes
+		if j+s.Lanes > triangle.K {
+			width = triangle.Tail
+		}
+		for c := range min(s.Lanes, triangle.K-j) {
+			run = append(run, tile[(j+c)*width+c])
+		}
+	}
+	return run
 }
 
 // NewEngine returns one whose products transpose as the store does.

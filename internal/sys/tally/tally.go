@@ -25,6 +25,8 @@ const (
 	Touched   = "bytes first touched"
 	Gathered  = "scattered loads"
 	Dependent = "dependent loads"
+
+	DiskRead, DiskWritten = "bytes from the disk", "bytes to the disk"
 )
 
 // Unlimited are the ways of work that any number of threads can share.

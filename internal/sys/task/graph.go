@@ -43,6 +43,9 @@ func (g *Graph) Add(cost float64, after ...int32) int32 {
 // Len returns the number of tasks.
 func (g *Graph) Len() int { return len(g.cost) }
 
+// Cost returns that of a task.
+func (g *Graph) Cost(t int32) float64 { return g.cost[t] }
+
 // Predecessors returns the tasks that t waits for.
 func (g *Graph) Predecessors(t int32) []int32 {
 	if t == 0 {
@@ -146,7 +149,9 @@ func (g *Graph) Run(ctx context.Context, threads int, body Body) error {
 // A run is the state of one parallel execution of a graph.
 type run struct {
 	graph           *Graph
-	events          Events // or nil
+	events          Events           // or nil
+	isErrand        func(int32) bool // or nil
+	errands         chan int32       // those that are due
 	mu              sync.Mutex
 	waiting         []int32 // unfinished predecessors
 	ready           Heap
@@ -156,21 +161,39 @@ type run struct {
 }
 
 func newRun(g *Graph, events Events) *run {
-	r := &run{graph: g, events: events, waiting: make([]int32, g.Len())}
+	r := &run{graph: g, events: events}
+	r.start()
+	return r
+}
+
+func (r *run) start() {
+	g := r.graph
+	r.waiting = make([]int32, g.Len())
 	r.left.Store(int32(g.Len()))
 	for t := range int32(g.Len()) {
 		if r.waiting[t] = int32(len(g.Predecessors(t))); r.waiting[t] == 0 {
 			r.release(t)
 		}
 	}
-	return r
 }
 
 func (r *run) release(t int32) {
-	if r.events != nil && r.events.Has(t) {
+	switch {
+	case r.events != nil && r.events.Has(t):
 		r.due = append(r.due, t)
-	} else {
+	case r.isErrand != nil && r.isErrand(t):
+		r.errands <- t
+	default:
 		r.ready.Push(r.graph.rank[t])
+	}
+}
+
+func (r *run) finish(t int32) {
+	r.left.Add(-1)
+	for _, s := range r.graph.successors(t) {
+		if r.waiting[s]--; r.waiting[s] == 0 {
+			r.release(s)
+		}
 	}
 }
 
@@ -179,12 +202,7 @@ func (r *run) advance(finished []int32, due *[]int32) int32 {
 	t := None
 	r.mu.Lock()
 	for _, f := range finished {
-		r.left.Add(-1)
-		for _, s := range r.graph.successors(f) {
-			if r.waiting[s]--; r.waiting[s] == 0 {
-				r.release(s)
-			}
-		}
+		r.finish(f)
 	}
 	if due != nil && len(r.due) > 0 {
 		*due, r.due = r.due, (*due)[:0]
