@@ -39,7 +39,7 @@ func outOfCore[T crs.Scalar](t *testing.T, a *crs.Matrix[T], o *tacho.Options, m
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { check(t, f.Close()) })
-	if s := must(f.Summary(t.Context())); s.ScratchBytes == 0 {
+	if s := must(f.Summary()); s.ScratchBytes == 0 {
 		t.Fatalf("a factor of %d entries is in %d bytes of memory", s.NNZ, o.MaxMemory)
 	}
 	return f
@@ -76,7 +76,7 @@ func keepsBitsOnDisk[T crs.Scalar](t *testing.T, method factor.Method, threads i
 					t.Errorf("%s: %d solutions differ", what, columns)
 				}
 			}
-			if got, want := must(f.Summary(t.Context())), must(whole.Summary(t.Context())); got.LogDet != want.LogDet || got.Inertia != want.Inertia {
+			if got, want := must(f.Summary()), must(whole.Summary()); got.LogDet != want.LogDet || got.Inertia != want.Inertia {
 				t.Errorf("%s: the summary is %+v, not %+v", what, got, want)
 			}
 		}
