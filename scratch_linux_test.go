@@ -56,8 +56,10 @@ func TestADiskThatFailsGivesAnErrorAndNeverAnAnswer(t *testing.T) {
 		}
 		x, one := crs.NewDense[float64](n, 1), make([]byte, 1)
 
-		must(file.ReadAt(one, info.Size()/4))
-		must(file.WriteAt([]byte{one[0] ^ 1}, info.Size()/4))
+		for at := int64(5); at < info.Size(); at += info.Size() / 16 { // a page that stays in memory is not read
+			must(file.ReadAt(one, at))
+			must(file.WriteAt([]byte{one[0] ^ 1}, at))
+		}
 		says(f.SolveMany(t.Context(), x, b), "is damaged")
 		says(f.Save(t.Context(), new(strings.Builder)), "is damaged")
 		mends()

@@ -58,7 +58,7 @@ func (l Limits) PlanPaging(tooLarge *crs.LimitError, demand Demander, stretch, s
 // Refuse returns the error of a factor that has no scratch directory, or too little memory even with one.
 func Refuse(tooLarge *crs.LimitError, d scratch.Demand, hasDir bool) error {
 	r := &scratch.Refusal{LimitError: new(*tooLarge), Least: d.Least(), Disk: d.Disk, HasDir: hasDir, Setting: "Options.ScratchDir"}
-	if hasDir {
+	if r.Needed = max(r.Needed, d.Whole); hasDir {
 		r.Least = min(r.Least, r.Needed)
 		r.Needed = r.Least
 	}

@@ -17,7 +17,7 @@ func shapeOf[T crs.Scalar](a *symbolic.Analysis, lanes int) Shape {
 // Demand returns what a Cholesky factor takes in a scratch file. Its diagonal stays in memory, in the place of a solve's vector.
 func Demand[T crs.Scalar](a *symbolic.Analysis, lanes, threads int) scratch.Demand {
 	s := shapeOf[T](a, lanes)
-	return s.Demand(Bytes[T](s.Layout, threads) - int64(s.Elements())*int64(s.ElementSize))
+	return s.Demand(Bytes[T](s.Layout, threads))
 }
 
 // PredictPaging returns the size of that file, the bytes that a factorization reads and writes, and those that a solve reads.

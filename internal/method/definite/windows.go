@@ -98,8 +98,11 @@ func (s Shape) extremes() (panel, largest, all int) {
 // spillsPerBatch is more than is usual. Each may waste a page.
 const spillsPerBatch = 16
 
-// Demand returns what the factor takes, given the memory that it holds beside its blocks.
-func (s Shape) Demand(fixed int64) scratch.Demand {
+// StoreBytes are those of the blocks, in memory.
+func (s Shape) StoreBytes() int64 { return int64(s.Sides*s.ElementSize) * int64(s.Elements()) }
+
+// Demand returns what the factor takes, given what it takes in memory.
+func (s Shape) Demand(whole int64) scratch.Demand {
 	panel, largest, all := s.extremes()
 	rows := s.SharedRows() + len(s.Perm)*(s.Sides-1)
 	for i := 0; i < len(s.Panels) && s.Pivots; i++ { // each panel will be a supernode
@@ -108,7 +111,7 @@ func (s Shape) Demand(fixed int64) scratch.Demand {
 		}
 	}
 	pool := max(s.Sides*(panel+2*largest), s.LeastPoolPages(s.ElementSize, largest, rows))
-	return scratch.Demand{Fixed: fixed, Pool: int64(pool) * scratch.Page, Disk: int64(s.Sides*all) * scratch.Page}
+	return scratch.Demand{Whole: whole, Fixed: whole - s.StoreBytes(), Pool: int64(pool) * scratch.Page, Disk: int64(s.Sides*all) * scratch.Page}
 }
 
 // streamShare of the pool lets the disk run ahead. The rest makes the windows few.

@@ -38,8 +38,6 @@ func sketchOf[T scalar.Number](a *symbolic.Analysis, lanes int, o Options) sketc
 	return s
 }
 
-func (s sketch) storeBytes() int64 { return int64(s.sides*s.elementSize) * int64(s.layout.Elements()) }
-
 // sizes are the elements of the workspaces, if no row is delayed.
 type sizes struct {
 	shared   int // the fronts of the top, as many at once as is likely

@@ -144,7 +144,7 @@ func New[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Option
 	t, s, newStore := a.Tree(), sketchOf[T](a, kernels.Lanes, o), supernodal.NewStore[T]
 	n, threads, size, perRow := len(t.Perm), s.threads, s.sizes, s.perRow
 	if budget.space != nil {
-		s.bytes, newStore = s.bytes-s.storeBytes(), supernodal.NewEmptyStore[T]
+		s.bytes, newStore = s.bytes-s.shape(0).StoreBytes(), supernodal.NewEmptyStore[T]
 	}
 	if err := budget.Plan(s.bytes); err != nil {
 		return nil, err

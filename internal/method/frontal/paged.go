@@ -13,7 +13,7 @@ import (
 // Demand returns what such a factor takes, if its blocks are enlarged by a share.
 func Demand[T scalar.Number](a *symbolic.Analysis, lanes int, o Options, stretch float64) scratch.Demand {
 	s := sketchOf[T](a, lanes, o)
-	return s.shape(stretch).Demand(s.bytes - s.storeBytes())
+	return s.shape(stretch).Demand(s.bytes)
 }
 
 // plan reserves a region for each side, unless the factor is in memory.

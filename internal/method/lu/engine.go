@@ -98,6 +98,7 @@ func bytesBesideFronts[T crs.Scalar](a *Analysis, threads int) int64 {
 // Demand returns what the factor takes if its fronts are in a scratch file, with their blocks enlarged by a share.
 func Demand[T crs.Scalar](a *Analysis, lanes, threads int, stretch float64) scratch.Demand {
 	d := scratch.Demand{Fixed: bytesBesideFronts[T](a, threads)}
+	d.Whole = d.Fixed
 	for _, front := range a.fronts {
 		d.Add(frontal.Demand[T](front.Analysis, lanes, frontal.Options{Form: frontal.General, Threads: threads}, stretch))
 	}

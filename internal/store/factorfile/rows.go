@@ -81,8 +81,8 @@ func (m *rowMover[T]) move(g group) {
 	packed := m.buffer
 	for i, row := m.store.PanelStart[g.supernode], g.first; row < g.end; i++ {
 		p := &m.store.Panels[i]
-		m.cursor.Reach(p.Block)
 		for ; row < min(g.end, p.First+p.K); row++ {
+			m.cursor.Reach(p.Block)
 			length := int(p.First + p.K + p.M - row)
 			m.moveRow(p, int(row-p.First), packed[:length])
 			packed = packed[length:]

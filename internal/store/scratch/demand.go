@@ -15,11 +15,13 @@ type Demand struct {
 	Fixed, Pool int64
 	// Disk bounds the file.
 	Disk int64
+	// Whole is the memory that it takes without a file.
+	Whole int64
 }
 
 // Add counts another part of the factor, which shares the pool.
 func (d *Demand) Add(other Demand) {
-	d.Fixed, d.Pool, d.Disk = d.Fixed+other.Fixed, max(d.Pool, other.Pool), d.Disk+other.Disk
+	d.Fixed, d.Pool, d.Disk, d.Whole = d.Fixed+other.Fixed, max(d.Pool, other.Pool), d.Disk+other.Disk, d.Whole+other.Whole
 }
 
 // Each page of the file costs its checksum and its share of the plans.
