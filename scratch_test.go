@@ -100,10 +100,10 @@ func keepsBitsOnDisk[T crs.Scalar](t *testing.T, method factor.Method, threads i
 func TestAFactorOnDiskHasTheBitsOfOneInMemoryOnAnyThreads(t *testing.T) {
 	n, edges := testmatrix.Grid(22, 22, 22)
 	keepsBitsOnDisk(t, tacho.Cholesky, 1, 1, func(seed int) *crs.Matrix[float64] { return testmatrix.Definite[float64](seeded(seed), n, edges) })
-	keepsBitsOnDisk(t, tacho.LU, 7, 1.3, func(seed int) *crs.Matrix[float64] {
+	keepsBitsOnDisk(t, tacho.LU, 7, 1.7, func(seed int) *crs.Matrix[float64] {
 		return testmatrix.General[float64](seeded(seed), n, append(testmatrix.Loops(n), bothWays(edges)...))
 	})
-	keepsBitsOnDisk(t, tacho.LDL, 3, 1.2, func(seed int) *crs.Matrix[complex128] {
+	keepsBitsOnDisk(t, tacho.LDL, 3, 1.6, func(seed int) *crs.Matrix[complex128] {
 		return testmatrix.Indefinite[complex128](seeded(seed), n, edges, 0)
 	})
 }

@@ -55,10 +55,10 @@ type Factorizer[T scalar.Number] struct {
 
 // NewFactorizer allocates what a factorization without delays takes, or returns a [*crs.LimitError].
 func NewFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options) (*Factorizer[T], error) {
-	return newFactorizer(a, kernels, o, frontal.Place[T]{})
+	return newIn(a, kernels, o, frontal.Place[T]{})
 }
 
-func newFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, place frontal.Place[T]) (_ *Factorizer[T], err error) {
+func newIn[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, place frontal.Place[T]) (_ *Factorizer[T], err error) {
 	f := &Factorizer[T]{Refined: o.Refined, Anew: o.Anew, start: a.Scale()}
 	_, f.flops = a.Counts()
 	f.patience = int64(min(f.flops+matchingFlops*float64(a.Pattern().NNZ()), frontal.MaxFlops))

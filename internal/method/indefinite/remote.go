@@ -20,7 +20,7 @@ type Remote[T crs.Scalar] struct {
 
 // NewRemote is [New] in a place.
 func NewRemote[T crs.Scalar](a *symbolic.Analysis, o Options, place frontal.Place[T]) (*Remote[T], error) {
-	f, err := newFactorizer(a, nil, o, place)
+	f, err := newIn(a, nil, o, place)
 	if err != nil {
 		return nil, err
 	}
