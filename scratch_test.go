@@ -103,8 +103,8 @@ func TestAFactorOnDiskHasTheBitsOfOneInMemoryOnAnyThreads(t *testing.T) {
 	keepsBitsOnDisk(t, tacho.LU, 7, 1.7, func(seed int) *crs.Matrix[float64] {
 		return testmatrix.General[float64](seeded(seed), n, append(testmatrix.Loops(n), bothWays(edges)...))
 	})
-	keepsBitsOnDisk(t, tacho.LDL, 3, 1.6, func(seed int) *crs.Matrix[complex128] {
-		return testmatrix.Indefinite[complex128](seeded(seed), n, edges, 0)
+	keepsBitsOnDisk(t, tacho.LDL, 3, 1.3, func(seed int) *crs.Matrix[complex128] {
+		return testmatrix.KKT[complex128](seeded(seed), n, edges, 7)
 	})
 }
 
