@@ -77,6 +77,10 @@ var rows = []row{
 	{"chosen, unsymmetric", tacho.Options{}, onCPU, thin, tacho.LU},
 	{"lu, mixed", tacho.Options{Method: tacho.LU, Mixed: true}, onCPU, thin, tacho.LU},
 	{"lu, frontal", tacho.Options{}, onCPU, filled, tacho.LU},
+	{"ldl, ranks", tacho.Options{}, onRanks, saddle, tacho.LDL},
+	{"ldl, complex symmetric, ranks", tacho.Options{}, onRanks, plainSymmetric, tacho.LDL},
+	{"lu, frontal, ranks", tacho.Options{}, onRanks, filled, tacho.LU},
+	{"lu, frontal, ranks, mixed", tacho.Options{Mixed: true}, onRanks, filled, tacho.LU},
 }
 
 // on calls body with the row's options, for as long as its back end lasts.

@@ -130,6 +130,10 @@ int tacho_factorize_schur(tacho_factor **f, const tacho_matrix *a, int64_t count
     MAKE(goFactorizeSchur, f, ID(a), count, IN(rows), ID(o));
 }
 
+int tacho_factorize_mpi(tacho_factor **f, int communicator, const tacho_matrix *rows, const tacho_options *o) {
+    MAKE(goFactorizeMPI, f, communicator, ID(rows), ID(o));
+}
+
 int tacho_schur_complement(const tacho_factor *f, int layout, void *s, int64_t lds) {
     FORWARD(goSchurComplement, ID(f), layout, s, lds);
 }

@@ -7,6 +7,7 @@ import "C"
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"unsafe"
@@ -119,6 +120,23 @@ func goFactorizeSchur(t *C.host_thread, out *uintptr, a uintptr, count int, rows
 	})
 }
 
+//export goFactorizeMPI
+func goFactorizeMPI(t *C.host_thread, out *uintptr, communicator int32, a, options uintptr) int32 {
+	return run(t, func(c *call) error {
+		m, err := lookup[matrix](a)
+		o, optionsErr := optionsOf(options)
+		if err = cmp.Or(err, optionsErr); err != nil || out == nil {
+			_, _ = matrixOf[float64]{}.join(c, int(communicator), nil) // which fails the other ranks too
+		}
+		return give(out, func() (anyFactor, error) {
+			if err != nil {
+				return nil, err
+			}
+			return m.join(c, int(communicator), o)
+		})
+	})
+}
+
 // changeBy is [on] for a factor and a matrix.
 func changeBy[F anyFactor](t *C.host_thread, id, a uintptr, body func(*call, F, matrix) error) int32 {
 	return on(t, id, func(c *call, f F) error {
@@ -132,7 +150,13 @@ func changeBy[F anyFactor](t *C.host_thread, id, a uintptr, body func(*call, F, 
 
 //export goRefactorize
 func goRefactorize(t *C.host_thread, id, a uintptr) int32 {
-	return changeBy(t, id, a, func(c *call, f anyFactor, m matrix) error { return f.refactorize(c, m) })
+	return on(t, id, func(c *call, f anyFactor) error {
+		m, err := lookup[matrix](a)
+		if _, waitedFor := f.(joined); err != nil && !waitedFor {
+			return err
+		}
+		return cmp.Or(err, f.refactorize(c, m))
+	})
 }
 
 //export goRefactorizeRows

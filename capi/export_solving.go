@@ -39,7 +39,7 @@ func onBlocks[H any](t *C.host_thread, id uintptr, how, lastOp int32, nrhs int, 
 
 //export goSolve
 func goSolve(t *C.host_thread, id uintptr, how int32, nrhs int, b unsafe.Pointer, ldb int, x unsafe.Pointer, ldx int) int32 {
-	return onBlocks(t, id, how, anyOp, nrhs, func(c *call, f solver, as form) error {
+	return onBlocks(t, id, how, anyOp, nrhs, func(c *call, f inverter, as form) error {
 		return f.solve(c, as.block("x", x, ldx), as.block("b", b, ldb), as.op)
 	})
 }

@@ -19,23 +19,28 @@ import (
 	"github.com/tacho-solver/tacho/perf"
 )
 
-// An anyFactor is the content of a tacho_factor: a solver or a schur.
+// An anyFactor is the content of a tacho_factor: a solver, a schur, or one on the ranks of a communicator.
 type anyFactor interface {
 	shape() (rows, cols, code int)
 	summary() (factor.Summary, error)
 	refactorize(context.Context, matrix) error
 }
 
+// An inverter is any of those but a schur.
+type inverter interface {
+	anyFactor
+	solve(ctx context.Context, x, b block, op crs.Op) error
+}
+
 // A solver is a [tacho.Factor] of any type.
 type solver interface {
-	anyFactor
+	inverter
 	io.Closer
 	Save(context.Context, io.Writer) error
 	refactorizeRows(ctx context.Context, m matrix, rows []int) error
 	update(ctx context.Context, w matrix) error
 	downdate(ctx context.Context, w matrix) error
 	setFit(weights unsafe.Pointer, damping float64) error
-	solve(ctx context.Context, x, b block, op crs.Op) error
 	solveSparse(ctx context.Context, x block, xRows []int, b block, bRows []int) error
 	solveTriangle(ctx context.Context, x, b block, op crs.Op) error
 	refine(ctx context.Context, x, b block, steps int) (factor.Refinement, error)

@@ -65,10 +65,11 @@ func lookup[H any](id uintptr) (h H, err error) {
 	if h, ok = content.(H); ok {
 		return h, nil
 	}
-	_, wantsWhole := any(&h).(*solver)
-	_, wantsSchur := any(&h).(*schur)
-	if _, isFactor := content.(anyFactor); isFactor && (wantsWhole || wantsSchur) {
-		return h, fmt.Errorf("%w: a Schur factor takes only its own calls, and no other factor takes those", errors.ErrUnsupported)
+	if _, isFactor := content.(anyFactor); isFactor {
+		switch any(&h).(type) {
+		case *solver, *inverter, *schur:
+			return h, fmt.Errorf("%w: a Schur factor, and one under MPI, take only the calls that tacho.h lists for them; no other takes a Schur factor's", errors.ErrUnsupported)
+		}
 	}
 	return h, errors.New("a handle is of the wrong kind")
 }

@@ -63,6 +63,7 @@ type matrix interface {
 	pattern() *crs.Pattern
 	factorize(context.Context, *tacho.Options) (solver, error)
 	factorizeSchur(ctx context.Context, rows []int, o *tacho.Options) (schur, error)
+	join(ctx context.Context, communicator int, o *tacho.Options) (anyFactor, error)
 	solveOnce(ctx context.Context, x, b block, o *tacho.Options) ([]factor.Warning, error)
 }
 

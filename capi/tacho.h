@@ -251,6 +251,19 @@ int tacho_schur_reduce(const tacho_factor *f, int layout, int64_t nrhs, const vo
 int tacho_schur_expand(const tacho_factor *f, int layout, int64_t nrhs, const void *b, int64_t ldb,
                        const void *x2, int64_t ldx2, void *x, int64_t ldx);
 
+/* ---- Under MPI ---- */
+
+/* Factors on the ranks of a communicator, given as MPI_Comm_c2f(comm), with the MPI library that the program has
+ * initialized. Each rank gives the next rows of the matrix, in the order of the ranks, with all its columns; it may have
+ * none. Only the options of rank 0 count, and their threads and max_memory are for each rank.
+ *
+ * The factor takes tacho_solve, tacho_refactorize, tacho_summary, tacho_warnings and tacho_free. All ranks make each of these
+ * calls together, from a thread that may call MPI, and all get the error of the first that has one. A rank passes its own
+ * rows of the matrix, of B and of X; tacho_shape, which is local, stores how many it has of B and of X. Those are the same
+ * rows, unless the matrix is not square: then rank r of P has those of X from r * cols / P on.
+ * Messages pass on a copy of the communicator, and nothing else of MPI is changed. */
+int tacho_factorize_mpi(tacho_factor **f, int communicator, const tacho_matrix *rows, const tacho_options *o);
+
 #ifdef __cplusplus
 }
 #endif

@@ -42,7 +42,7 @@ func Run(ctx context.Context, body func(*World) error) error {
 
 func (w *World) inner() *ranks.World { return (*ranks.World)(w) }
 
-// Backend returns the job for [tacho.Options]. It takes Cholesky factorizations. The options' threads and memory limit
+// Backend returns the job for [tacho.Options]. It takes every method and type. The options' threads and memory limit
 // are then those of each rank, as in [WithThreads] and [WithMaxMemory].
 func (w *World) Backend() *tacho.Backend { return (*tacho.Backend)(sealed.New(w.inner().Backend())) }
 

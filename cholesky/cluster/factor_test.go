@@ -94,7 +94,7 @@ func TestRanksAgreeWithOneProcess(t *testing.T) {
 	t.Run("random", func(t *testing.T) { agrees(t, definite(testmatrix.Random(seeded(), 1800, 7000)), 6) })
 	t.Run("forest", func(t *testing.T) { agrees(t, definite(testmatrix.Random(seeded(), 20000, 9000)), 3) })
 	t.Run("bordered", func(t *testing.T) { agrees(t, definite(testmatrix.Bordered(700, 210)), 3) })
-	t.Run("dense", func(t *testing.T) { agrees(t, definite(testmatrix.Bordered(1000, 999)), 5) }) // sums go along a chain
+	t.Run("dense", func(t *testing.T) { agrees(t, definite(testmatrix.Bordered(1000, 999)), 5, 8) }) // sums go along a chain, or to a grid
 	t.Run("path", func(t *testing.T) { agrees(t, grid[float64](5000), 3) })
 	t.Run("one row", func(t *testing.T) { agrees(t, grid[float64](1), 3) })
 	t.Run("empty", func(t *testing.T) { agrees(t, definite(0, nil), 2) })

@@ -78,6 +78,16 @@ func TestRanksGiveTheAnswerOfOneProcessAndTheTrafficPredicted(t *testing.T) {
 	}
 }
 
+func TestEveryCommandSolvesOnRanks(t *testing.T) {
+	for _, args := range [][]string{{"ldl"}, {"lu", "--transpose"}, {"lsq"}, {"solve", "--precision", "mixed"}} {
+		args = append(args, "gallery:poisson3d:14", "--json")
+		one, r := jsonLines[report.Result](invoke(t, args...).succeeds())[0], jsonLines[report.Result](onRanks(t, 2, args...).succeeds())[0]
+		if r.Ranks != 2 || r.Method != one.Method || *r.PerRank[1].SentBytes == 0 || !(*r.BackwardError < 1e-13) || r.LogDet != nil && !(math.Abs(*r.LogDet / *one.LogDet - 1) < 1e-6) {
+			t.Errorf("%q gives %+v", args, r)
+		}
+	}
+}
+
 func TestMoreThreadsThanARankHasProcessorsGetAWarning(t *testing.T) {
 	for _, threads := range []int{1, runtime.NumCPU() + 1} {
 		o := onRanks(t, 2, "chol", "gallery:poisson3d:4", "--json", "--threads", fmt.Sprint(threads)).succeeds()
@@ -92,7 +102,8 @@ func TestAFailureEndsAllRanksWithOneMessage(t *testing.T) {
 	indefinite := tempFile(t, "a.mtx", market("coordinate real symmetric", "2 2 3|1 1 1|2 1 5|2 2 1"))
 	onRanks(t, 2, "chol", indefinite).failsOnce(exitCannotFactor, "not positive definite")
 	onRanks(t, 2, "chol", "gallery:poisson3d:8", "--max-memory", "1kB").failsOnce(exitOverLimit, "on rank 0")
-	onRanks(t, 2, "chol", indefinite, "--precision", "mixed").failsOnce(exitUsage, "does not work with --mpi")
+	onRanks(t, 2, "lu", indefinite, "--compare-serial").failsOnce(exitUsage, "does not work with --mpi")
+	onRanks(t, 2, "ldl", tempFile(t, "c.mtx", market("coordinate real symmetric", "2 2 3|1 1 1|2 1 1|2 2 1"))).failsOnce(exitCannotFactor, "singular")
 	invalid := tempFile(t, "b.mtx", "no matrix")
 	onRanks(t, 2, "chol", invalid).failsOnce(exitInvalidFile, "banner")
 	onRanks(t, 2, "perf", "halopong", invalid).failsOnce(exitInvalidFile, "banner")

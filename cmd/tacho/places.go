@@ -27,8 +27,6 @@ func (a *app) inPlace(command *cobra.Command, body func() error) error {
 		refusal = input.Usagef("--save-factor does not work with %s: %s", place, reason)
 	case a.mpi && a.onGPU():
 		refusal = input.Usagef("--device cuda does not work with --mpi")
-	case a.mpi && s.Precision == job.Mixed:
-		refusal = input.Usagef("--precision mixed does not work with --mpi")
 	}
 	if refusal != nil {
 		body = func() error { return refusal }

@@ -2,10 +2,9 @@ package ranks
 
 import (
 	"context"
-	"errors"
+	"math/bits"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/method/definite"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
@@ -14,194 +13,172 @@ import (
 	"github.com/tacho-solver/tacho/internal/sys/message"
 )
 
-// A part is one rank's piece of a factor. Each of its steps is taken by all ranks together; rank 0 also deals out the
-// input and collects the results. A step's error is the network's.
+// A part is what one rank's piece of a factor has under every method. Each of its steps is taken by all ranks together;
+// rank 0 also deals out the input and collects the results. A step's error is the network's.
 type part[T crs.Scalar] struct {
 	*rank
-	view       *supernodal.Part
-	entries    *symbolic.Entries
-	store      *supernodal.Store[T]
-	factorizer *definite.PartFactorizer[T]
-	solver     *supernodal.PartSolver[T]
+	solver *supernodal.PartSolver[T]
+	values []T // of the rank's entries; on rank 0, a message to or from another rank
+	rows   []T // right-hand sides
 
-	values  []T // of the rank's entries, except on rank 0
-	rows    []T // right-hand sides
-	staging []T // rank 0's message to or from another rank
+	// Rank 0 alone has these.
+	sources [][]uint32 // the values of each other rank
+	ends    []int      // of each rank's pivots, when they are listed by ranks
 }
 
-func newPartOfType(r *rank, code factorfile.Type) anyPart {
-	switch code {
+// A method is a part with its way to factor.
+type method interface {
+	// build allocates it.
+	build(c command, s *share) outcome
+	// serve takes a step on another rank than 0.
+	serve(ctx context.Context, c command) error
+}
+
+func newMethod(r *rank, c command) method {
+	switch c.Type {
 	case factorfile.Float32:
-		return &part[float32]{rank: r}
+		return newMethodIn[float32](r, c)
 	case factorfile.Complex64:
-		return &part[complex64]{rank: r}
+		return newMethodIn[complex64](r, c)
 	case factorfile.Complex128:
-		return &part[complex128]{rank: r}
+		return newMethodIn[complex128](r, c)
 	}
-	return &part[float64]{rank: r}
+	return newMethodIn[float64](r, c)
 }
 
-func (p *part[T]) serve(ctx context.Context, c command) (err error) {
-	switch c.Op {
-	case opCreate:
-		err = p.receive(c.Threads)
-	case opFactor:
-		_, err = p.factor(ctx, p.values)
-	case opSolve:
-		_, err = p.solve(ctx, crs.Dense[T]{}, crs.Dense[T]{}, c.Columns)
-	case opDiagonal:
-		err = p.link.Exchange(message.To(0, p.store.OwnedReciprocals(p.view)))
+func newMethodIn[T crs.Scalar](r *rank, c command) method {
+	if c.Pivots {
+		return &pivotedPart[T]{part: part[T]{rank: r}}
 	}
+	return &definitePart[T]{part: part[T]{rank: r}}
+}
+
+// A share is all that a rank learns of an analysis.
+type share struct {
+	definite.Assignment
+	entries symbolic.Entries // of its own pivots
+	signs   []int8           // of its pivots, or nil
+}
+
+func (s *share) carry(c *message.Parcel) {
+	s.Carry(c)
+	message.List(c, &s.signs)
+	message.List(c, &s.entries.Start)
+	message.List(c, &s.entries.List)
+}
+
+func newShare(m *supernodal.Mapping, assignment *definite.Assignment, entries *symbolic.Entries, signs []int8) *share {
+	s := &share{Assignment: *assignment}
+	s.entries = symbolic.Entries{Start: make([]uint32, 1, len(s.Labels)+1), List: make([]symbolic.Entry, 0, countEntries(m, entries, int(s.Rank)))}
+	skipTo := func(label int32) {
+		for k := len(s.entries.Start) - 1; k < len(s.Labels) && s.Labels[k] < label; k++ {
+			s.entries.Start = append(s.entries.Start, uint32(len(s.entries.List)))
+		}
+	}
+	m.Pivots(s.Rank, func(lo, hi int32) {
+		skipTo(lo)
+		shift := int32(len(s.entries.Start)-1) - lo
+		for k := lo; k < hi; k++ {
+			for _, e := range entries.Between(k, k+1) {
+				s.entries.List = append(s.entries.List, e.Moved(e.Source, shift))
+			}
+			s.entries.Start = append(s.entries.Start, uint32(len(s.entries.List)))
+		}
+	})
+	skipTo(int32(len(m.Perm)))
+	for k := 0; k < len(s.Labels) && signs != nil; k++ {
+		s.signs = append(s.signs, signs[m.Perm[s.Labels[k]]])
+	}
+	return s
+}
+
+// numberSources has the entries name their values in a list of their own, and returns the numbers of those in the
+// matrix. They ascend, so that rank 0 reads its values in the order of memory. Used has a bit for each, and ends as zeros.
+func (s *share) numberSources(used []uint64) []uint32 {
+	for _, e := range s.entries.List {
+		used[e.Source/64] |= 1 << (e.Source % 64)
+	}
+	sources, before := make([]uint32, 0, len(s.entries.List)), make([]uint32, len(used))
+	for i, word := range used {
+		for before[i] = uint32(len(sources)); word != 0; word &= word - 1 {
+			sources = append(sources, uint32(64*i+bits.TrailingZeros64(word)))
+		}
+	}
+	for i := range s.entries.List {
+		source := &s.entries.List[i].Source
+		*source = before[*source/64] + uint32(bits.OnesCount64(used[*source/64]&(1<<(*source%64)-1)))
+	}
+	clear(used)
+	return sources
+}
+
+// deal sends the other ranks their shares, and returns that of rank 0, whose entries name the matrix's own values.
+func (p *part[T]) deal(m *supernodal.Mapping, assigner *definite.Assigner, entries *symbolic.Entries, signs []int8) (*share, error) {
+	var parcel message.Parcel
+	var last uint32
+	for _, e := range entries.List {
+		last = max(last, e.Source)
+	}
+	used := make([]uint64, last/64+1)
+	p.sources = make([][]uint32, m.Ranks)
+	for rank := 1; rank < m.Ranks; rank++ {
+		s := newShare(m, assigner.Assign(int32(rank)), entries, signs)
+		p.sources[rank] = s.numberSources(used)
+		parcel.Reset()
+		s.carry(&parcel)
+		if err := p.link.Send(rank, &parcel); err != nil {
+			return nil, err
+		}
+	}
+	return newShare(m, assigner.Assign(0), entries, signs), nil
+}
+
+// receive is the other side of deal.
+func (r *rank) receive(c command) error {
+	var parcel message.Parcel
+	if err := r.link.Receive(0, &parcel); err != nil {
+		return err
+	}
+	s := new(share)
+	s.carry(&parcel)
+	r.parts[c.Factor] = newMethod(r, c)
+	_, err := r.build(r.parts[c.Factor], c, s)
 	return err
 }
 
-// shareTree broadcasts all of a tree but its permutation, which only rank 0 needs.
-func shareTree(link *message.Link, t *symbolic.Tree) error {
-	_ = errors.Join(message.BroadcastSlice(link, &t.First), message.BroadcastSlice(link, &t.Parent),
-		message.BroadcastSlice(link, &t.RelStart), message.BroadcastSlice(link, &t.Rel), message.BroadcastSlice(link, &t.Units))
-	return link.Err()
+func (r *rank) build(m method, c command, s *share) (outcome, error) {
+	r.usage.Threads = c.Threads
+	return r.worst(m.build(c, s), new(Traffic), r.link.Sent)
 }
 
-// deal is rank 0's side of receive.
-func (p *part[T]) deal(m *supernodal.Mapping, kernels *kernel.Set[T], entries *symbolic.Entries, threads int) error {
-	if err := shareTree(p.link, m.Tree); err != nil {
-		return err
-	}
-	for rank := 1; rank < m.Ranks; rank++ {
-		var starts, lists []message.Transfer
-		m.Pivots(int32(rank), func(lo, hi int32) {
-			starts, lists = append(starts, message.To(rank, entries.Start[lo:hi+1])), append(lists, message.To(rank, entries.Between(lo, hi)))
-		})
-		for _, t := range append(starts, lists...) {
-			if err := p.link.Exchange(t); err != nil {
-				return err
-			}
-		}
-	}
-	p.build(m, kernels, entries, threads)
-	return nil
-}
-
-// receive maps the tree as rank 0 did, and takes the entries of the rank's pivots, which it numbers in their order.
-func (p *part[T]) receive(threads int) error {
-	tree := new(symbolic.Tree)
-	if err := shareTree(p.link, tree); err != nil {
-		return err
-	}
-	tree.LinkChildren()
-	kernels, err := kernel.For[T]()
-	if err != nil {
-		return err
-	}
-	m := supernodal.NewMapping(supernodal.NewLayout(tree, kernels.Lanes), p.link.Size())
-	entries := &symbolic.Entries{Start: make([]uint32, tree.First[tree.Len()]+1)}
-	var known uint32
-	m.Pivots(int32(p.link.Rank()), func(lo, hi int32) {
-		if start := entries.Start[lo : hi+1]; p.link.Exchange(message.From(0, start)) == nil {
-			shift := known - start[0]
-			for i := range start {
-				start[i] += shift
-			}
-			known = start[hi-lo]
-		}
-	})
-	entries.List = make([]symbolic.Entry, known)
-	m.Pivots(int32(p.link.Rank()), func(lo, hi int32) {
-		if p.link.Err() == nil {
-			_ = p.link.Exchange(message.From(0, entries.Between(lo, hi))) // the link keeps its error
-		}
-	})
-	if err := p.link.Err(); err != nil {
-		return err
-	}
-	for i := range entries.List {
-		entries.List[i].Source = uint32(i)
-	}
-	p.values = memory.Uninitialized[T](len(entries.List))
-	p.build(m, kernels, entries, threads)
-	return nil
-}
-
-func (p *part[T]) build(m *supernodal.Mapping, kernels *kernel.Set[T], entries *symbolic.Entries, threads int) {
-	p.view, p.entries, p.usage.Threads = m.Part(int32(p.link.Rank())), entries, threads
-	p.store = supernodal.NewStore(p.view.Layout, kernels)
-	p.factorizer = definite.NewPartFactorizer(definite.NewPartPlan(p.view, threads), p.store, entries)
-	p.solver = supernodal.NewPartSolver(p.view, p.store, threads)
-}
-
-// An outcome is how a step ended on one rank.
-type outcome struct {
-	Pivot     int // the first that failed, or -1
-	Value     float64
-	Cancelled bool
-	Sent      int64 // bytes
-}
-
-// worst returns, on rank 0, the outcome of all ranks.
-// It sets t to what the rank has sent since the step began.
-func (p *part[T]) worst(own outcome, t *Traffic, began message.Traffic) (outcome, error) {
-	t.Messages, t.Bytes = p.link.Sent.Messages-began.Messages, p.link.Sent.Bytes-began.Bytes
-	own.Sent = t.Bytes
-	all, err := message.Gather(p.link, own)
-	for _, o := range all {
-		own.Sent = max(own.Sent, o.Sent)
-		if own.Cancelled = own.Cancelled || o.Cancelled; o.Pivot >= 0 && (own.Pivot < 0 || o.Pivot < own.Pivot) {
-			own.Pivot, own.Value = o.Pivot, o.Value
-		}
-	}
-	return own, err
-}
-
-// factor takes A's values on rank 0, and elsewhere the place for the rank's own.
-func (p *part[T]) factor(ctx context.Context, values []T) (outcome, error) {
-	began, o := p.link.Sent, outcome{}
-	if p.dealValues(values) == nil {
-		_ = p.link.Watch(ctx, func(ctx context.Context) { // the link keeps its error
-			o.Pivot, _ = p.factorizer.Run(ctx, p.link, values)
-			o.Value, o.Cancelled = p.factorizer.FailedValue(), ctx.Err() != nil
-		})
-	}
-	return p.worst(o, &p.usage.Factor, began)
-}
-
-func (p *part[T]) stage(size int) []T {
-	if len(p.staging) < size {
-		p.staging = memory.Uninitialized[T](size)
-	}
-	return p.staging[:size]
-}
-
-func (p *part[T]) dealValues(values []T) error {
+// expect makes room for the values of a share.
+func (p *part[T]) expect(s *share) {
 	if p.link.Rank() > 0 {
-		return p.link.Exchange(message.From(0, values))
+		p.values = memory.Uninitialized[T](len(s.entries.List))
 	}
-	for rank := 1; rank < p.link.Size(); rank++ {
-		out, next := p.stage(countEntries(p.view.Mapping, p.entries, rank)), 0
-		p.view.Mapping.Pivots(int32(rank), func(lo, hi int32) {
-			for _, e := range p.entries.Between(lo, hi) {
-				out[next] = values[e.Source]
-				next++
-			}
-		})
-		if err := p.link.Exchange(message.To(rank, out)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-// reciprocals is rank 0's side of opDiagonal: it returns 1 / U(k, k) for each pivot k.
-func (p *part[T]) reciprocals() ([]T, error) {
-	m := p.view.Mapping
-	diagonal, owned := make([]T, len(m.Perm)), p.store.OwnedReciprocals(p.view)
-	for rank := range m.Ranks {
-		if rank > 0 {
-			owned = p.stage(countPivots(m, rank))
-			if err := p.link.Exchange(message.From(rank, owned)); err != nil {
-				return nil, err
-			}
-		}
-		m.Pivots(int32(rank), func(lo, hi int32) { owned = owned[copy(diagonal[lo:hi], owned):] })
+// dealEntries passes each rank the elements of a list by A's entries that belong to its own, and returns what this rank's
+// entries name. On rank 0 the list is all, and own is room for a message. The link keeps any error.
+func dealEntries[E any](link *message.Link, sources [][]uint32, all []E, own *[]E) []E {
+	if link.Rank() > 0 {
+		_ = link.Exchange(message.From(0, *own))
+		return *own
 	}
-	return diagonal, nil
+	for rank, list := range sources {
+		out := stage(own, len(list))
+		for i, source := range list {
+			out[i] = all[source]
+		}
+		_ = link.Exchange(message.To(rank, out))
+	}
+	return all
+}
+
+// stage returns so many elements of a buffer, which it enlarges if need be.
+func stage[E any](buffer *[]E, size int) []E {
+	if len(*buffer) < size {
+		*buffer = memory.Raw[E](size)
+	}
+	return (*buffer)[:size]
 }

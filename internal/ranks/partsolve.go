@@ -4,75 +4,89 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/store/supernodal"
+	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 )
 
+// An end is rank 0's B or X, with the way between its rows and the pivots.
+type end[T crs.Scalar] struct {
+	crs.Dense[T]
+	rows  []int32   // of the pivots, listed by ranks
+	scale []float64 // of the rows, or nil
+}
+
 // solve takes X and B on rank 0, where they are the same or disjoint.
-func (p *part[T]) solve(ctx context.Context, x, b crs.Dense[T], columns int) (outcome, error) {
-	began := p.link.Sent
-	if size := p.view.Rows * min(columns, supernodal.PartColumns); len(p.rows) <= size {
+func (p *part[T]) solve(ctx context.Context, c command, x, b end[T]) (outcome, error) {
+	began, o := p.link.Sent, sound()
+	if size := p.solver.Rows * min(c.Columns, c.Width); len(p.rows) <= size {
 		p.rows = memory.Uninitialized[T](size + 1)
 	}
-	for lo := 0; lo < columns && p.link.Err() == nil; lo += supernodal.PartColumns {
-		width := min(supernodal.PartColumns, columns-lo)
+	for lo := 0; lo < c.Columns && p.link.Err() == nil; lo += c.Width {
+		width := min(c.Width, c.Columns-lo)
 		p.moveRows(b, lo, width, true)
-		if p.solver.Solve(ctx, p.link, p.rows, width) == nil {
+		if p.solver.Solve(ctx, p.link, p.rows, width, c.FromTwin) == nil {
 			p.moveRows(x, lo, width, false)
 		}
 	}
-	return p.worst(outcome{Pivot: -1, Cancelled: ctx.Err() != nil}, &p.usage.Solve, began)
+	o.Cancelled = ctx.Err() != nil
+	return p.worst(o, &p.usage.Solve, began)
 }
 
 // moveRows deals the rows of some columns of rank 0's matrix to their owners, or collects them. The link keeps any error.
-func (p *part[T]) moveRows(d crs.Dense[T], first, width int, out bool) {
-	own := p.rows[:p.view.Owned*width]
+func (p *part[T]) moveRows(e end[T], first, width int, out bool) {
+	own := p.rows[:p.solver.Owned*width]
 	if p.link.Rank() > 0 {
 		_ = p.link.Exchange(message.Transfer{Send: !out, Data: message.Bytes(own)})
 		return
 	}
-	m := p.view.Mapping
-	move := func(rank int, packed []T) {
-		m.Pivots(int32(rank), func(lo, hi int32) {
-			packRows(packed, d.Data[first:], d.Stride, width, m.Perm[lo:hi], out)
-			packed = packed[int(hi-lo)*width:]
-		})
-	}
+	e.Data = e.Data[first:]
 	if !out {
-		move(0, own)
+		e.move(own, e.rows[:p.ends[0]], width, out)
 	}
-	for rank := 1; rank < m.Ranks; rank++ {
-		packed := p.stage(countPivots(m, rank) * width)
+	for rank := 1; rank < len(p.ends); rank++ {
+		rows := e.rows[p.ends[rank-1]:p.ends[rank]]
+		packed := stage(&p.values, len(rows)*width)
 		if out {
-			move(rank, packed)
+			e.move(packed, rows, width, out)
 		}
 		if p.link.Exchange(message.Transfer{Peer: rank, Send: out, Data: message.Bytes(packed)}) == nil && !out {
-			move(rank, packed)
+			e.move(packed, rows, width, out)
 		}
 	}
 	if out {
-		move(0, own)
+		e.move(own, e.rows[:p.ends[0]], width, out)
 	}
 }
 
-func countPivots(m *supernodal.Mapping, rank int) (count int) {
-	m.Pivots(int32(rank), func(lo, hi int32) { count += int(hi - lo) })
-	return count
+// move copies the given rows to packed, or else back, and scales them on the way.
+func (e end[T]) move(packed []T, rows []int32, width int, pack bool) {
+	if !pack {
+		e.scaleRows(packed, rows, width)
+	}
+	for i, row := range rows {
+		switch at := int(row) * e.Stride; {
+		case width == 1 && pack:
+			packed[i] = e.Data[at]
+		case width == 1:
+			e.Data[at] = packed[i]
+		case pack:
+			copy(packed[i*width:][:width], e.Data[at:])
+		default:
+			copy(e.Data[at:][:width], packed[i*width:])
+		}
+	}
+	if pack {
+		e.scaleRows(packed, rows, width)
+	}
 }
 
-// packRows copies the given rows of a matrix to packed, or else back.
-func packRows[T crs.Scalar](packed, matrix []T, stride, width int, rows []int32, pack bool) {
-	for i, row := range rows {
-		switch at := int(row) * stride; {
-		case width == 1 && pack:
-			packed[i] = matrix[at]
-		case width == 1:
-			matrix[at] = packed[i]
-		case pack:
-			copy(packed[i*width:][:width], matrix[at:])
-		default:
-			copy(matrix[at:][:width], packed[i*width:])
+func (e end[T]) scaleRows(packed []T, rows []int32, width int) {
+	number := frontal.NewNumber[T]()
+	for i := 0; i < len(rows) && e.scale != nil; i++ {
+		factor := number.FromReal(e.scale[rows[i]])
+		for j := range width {
+			packed[i*width+j] *= factor
 		}
 	}
 }

@@ -20,29 +20,37 @@ type Share struct {
 	_ struct{}
 }
 
-// Shares returns that of each rank.
+// Shares returns that of each rank in a Cholesky factorization.
 func Shares[T crs.Scalar](m *supernodal.Mapping, entries *symbolic.Entries, threads int) []Share {
+	return sharesOf[T](m, definite.NewAssigner(m).Loads, entries, threads, 1)
+}
+
+// sharesOf takes the number of triangles that the factor stores.
+func sharesOf[T crs.Scalar](m *supernodal.Mapping, loads []definite.Load, entries *symbolic.Entries, threads, sides int) []Share {
 	const (
-		bytesPerSupernode = 48 // its interval, its place in the rank's tree, and those of its update and right-hand sides
+		bytesPerSupernode = 80 // its place in the rank's tree and layout, and those of its update and right-hand sides
+		bytesPerPivot     = 16
 		bytesPerEntry     = 8
+		bytesPerSource    = 4
 	)
-	size, n := int64(scalar.Size[T]()), int64(len(m.Perm))
-	everywhere := int64(definite.WorkspaceSize(m.Layout, threads))*size + m.Bytes() + int64(m.Len())*bytesPerSupernode + n*(4+size)
-	shares, elements, total := make([]Share, m.Ranks), m.Elements(), 0.0
+	size, workspace := int64(scalar.Size[T]()), definite.WorkspaceSize(m.Layout, threads)
+	shares, total := make([]Share, m.Ranks), 0.0
 	for _, cycles := range m.Cycles {
 		total += cycles
 	}
 	var staging int64
-	for rank, load := range definite.Loads(m) {
-		s := &shares[rank]
-		s.Bytes, s.Work = everywhere+int64(elements[rank]+load.Buffers())*size, m.Cycles[rank]/max(1, total)
-		s.Sent.Messages, s.Sent.Bytes = int64(load.Messages), int64(load.Sent)*size
-		if rank > 0 {
-			values := int64(countEntries(m, entries, rank))
-			s.Bytes += m.Tree.Bytes() + 4*n + values*(bytesPerEntry+size)
-			staging = max(staging, values*size)
-			shares[0].Sent.Messages += min(1, values)
-			shares[0].Sent.Bytes += values * size
+	for rank, load := range loads {
+		s, values := &shares[rank], int64(countEntries(m, entries, rank))
+		s.Bytes += int64(sides*(workspace+load.Stored+load.Buffers()))*size + values*bytesPerEntry
+		for _, u := range m.Units {
+			if m.Involves(u.Lo, int32(rank)) {
+				s.Bytes += int64(u.Hi-u.Lo)*bytesPerSupernode + int64(m.First[u.Hi]-m.First[u.Lo])*(bytesPerPivot+2*size) + 4*int64(m.RelStart[u.Hi]-m.RelStart[u.Lo])
+			}
+		}
+		s.Work, s.Sent.Messages, s.Sent.Bytes = m.Cycles[rank]/max(1, total), int64(load.Messages), int64(load.Sent)*size
+		if first := &shares[0]; rank > 0 {
+			s.Bytes, staging = s.Bytes+values*size, max(staging, values*size)
+			first.Bytes, first.Sent.Messages, first.Sent.Bytes = first.Bytes+values*bytesPerSource, first.Sent.Messages+min(1, values), first.Sent.Bytes+values*size
 		}
 	}
 	shares[0].Bytes += staging

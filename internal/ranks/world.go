@@ -1,5 +1,5 @@
-// Package ranks is Cholesky on the ranks of a job, as a back end of the life cycle. Rank 0 holds the matrix and gives the
-// commands; the others serve it.
+// Package ranks factors on the ranks of a job, as a back end of the life cycle. Rank 0 holds the matrix and gives the
+// commands; the others serve it, and know only their own parts.
 package ranks
 
 import (
@@ -7,42 +7,55 @@ import (
 	"runtime/debug"
 
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/perf"
 )
 
-// A World is rank 0's hold on the ranks of the job. It is safe for concurrent use: calls take turns.
+// A World is a process's hold on the ranks of the job. While rank 0 leads, its world is safe for concurrent use: calls take turns.
 type World struct {
-	rank    // only jobs use it
+	rank    // while rank 0 leads, only jobs use it
 	library string
 	jobs    chan func()
 	closed  chan struct{}
 	factors int
 }
 
-// Run calls body on rank 0, and keeps the network on the calling goroutine.
-// It returns the error of body, and that of the network.
+// NewWorld returns that of one rank.
+func NewWorld(network message.Network, library string) *World {
+	return &World{rank: rank{link: &message.Link{Network: network}, parts: map[int]method{}}, library: library, jobs: make(chan func())}
+}
+
+// Run is [World.Lead] in a new world.
 func Run(ctx context.Context, network message.Network, library string, body func(*World) error) (result, err error) {
-	r := rank{link: &message.Link{Network: network}, parts: map[int]anyPart{}}
-	if network.Rank() > 0 {
-		return nil, r.serve(ctx)
+	w := NewWorld(network, library)
+	return w.Lead(ctx, func() error { return body(w) })
+}
+
+// Lead, which all ranks call together, runs body on rank 0 while the others serve it. It keeps the network on the calling
+// goroutine. It returns the error of body, and that of the network. Factors last from one call to the next.
+func (w *World) Lead(ctx context.Context, body func() error) (result, err error) {
+	if w.link.Rank() > 0 {
+		return nil, w.serve(ctx)
 	}
-	w := &World{rank: r, library: library, jobs: make(chan func()), closed: make(chan struct{})}
+	w.closed = make(chan struct{})
 	go func() {
 		defer close(w.closed)
-		result = body(w)
+		result = body()
 	}()
 	for {
 		select {
 		case job := <-w.jobs:
 			job()
 		case <-w.closed:
-			clear(w.parts)
 			return result, w.command(command{Op: opQuit})
 		}
 	}
 }
+
+// Link returns the network, for the time between two calls of Lead.
+func (w *World) Link() *message.Link { return w.link }
 
 // do runs a job on the thread that owns MPI.
 func (w *World) do(job func() error) error {
@@ -86,9 +99,23 @@ func (w *World) PingPong() (table perf.Table, err error) {
 type command struct {
 	Op     operation
 	Factor int
-	// Type and Threads are those of a new factor, and Columns those of a solve.
-	Type             factorfile.Type
-	Threads, Columns int
+
+	// These are of a new factor, which Pivots unless it is Cholesky's.
+	Type                  factorfile.Type
+	Pivots                bool
+	Form                  frontal.Form
+	Threads, Rows         int
+	MaxMemory             int64
+	Regularization, Floor float64
+
+	// These are of an attempt with pivoting, which has Changed the pivots or not.
+	Signed, Replay, Changed bool
+	Threshold               float64
+	Patience                int64
+
+	// A solve takes its Columns so many at a time.
+	Columns, Width int
+	FromTwin       bool
 }
 
 type operation int
@@ -107,13 +134,8 @@ const (
 // A rank is the state that every process has.
 type rank struct {
 	link  *message.Link
-	parts map[int]anyPart
+	parts map[int]method
 	usage Usage
-}
-
-// An anyPart is a [part] of any scalar type.
-type anyPart interface {
-	serve(ctx context.Context, c command) error
 }
 
 func (r *rank) serve(ctx context.Context) (err error) {
@@ -133,8 +155,7 @@ func (r *rank) serve(ctx context.Context) (err error) {
 			delete(r.parts, c.Factor)
 			debug.FreeOSMemory()
 		case opCreate:
-			r.parts[c.Factor] = newPartOfType(r, c.Type)
-			fallthrough
+			err = r.receive(c)
 		default:
 			err = r.parts[c.Factor].serve(ctx, c)
 		}

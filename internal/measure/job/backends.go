@@ -56,6 +56,7 @@ func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 			if err != nil {
 				return err
 			}
+			run.Ranks = w.Size() // also of a factor that has stayed on rank 0
 			run.Notef("MPI", "%s", w.Library())
 			if rank := slices.IndexFunc(usage, func(u cluster.Usage) bool { return u.Threads > u.Processors }); rank >= 0 {
 				u := usage[rank]

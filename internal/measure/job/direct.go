@@ -103,7 +103,7 @@ func (j *job) refinement(mixed bool) int {
 }
 
 // flagsOfMatrix are those that a saved factor has settled.
-var flagsOfMatrix = []string{"triangle", "ordering", "perm", "treecut", "min-block-size", "prunecut", "seed", "factorizations", "precision", "compare-serial", "semidefinite", "null-space"}
+var flagsOfMatrix = []string{"triangle", "ordering", "perm", "treecut", "min-block-size", "prunecut", "seed", "factorizations", "precision", "compare-serial", "semidefinite", "null-space", "mpi"}
 
 func (j *typed[T]) load(ctx context.Context) (f *tacho.Factor[T], err error) {
 	if k := slices.IndexFunc(flagsOfMatrix, j.Given); k >= 0 {
@@ -140,6 +140,9 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	}
 	o = tacho.Options{Method: j.Method, Mixed: j.Precision == Mixed, Refinement: j.refinement(j.Precision == Mixed),
 		Backend: j.backend, Threads: j.Files.Threads, ScratchDir: j.Scratch}
+	if o.Backend != nil {
+		o.Threads = j.rankThreads()
+	}
 	if o.Pivoting, err = j.pivoting(ctx); err != nil {
 		return o, err
 	}
@@ -160,9 +163,6 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	}
 	o.Analysis = new(tacho.Analysis)
 	(*sealed.Box[method.Analysis])(o.Analysis).Open().Structures = structures
-	if o.Backend != nil {
-		o.Threads = j.rankThreads()
-	}
 	structure := structures.Structure
 	j.a.Form = structures.Form()
 	if structure == nil {

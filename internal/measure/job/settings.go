@@ -126,7 +126,7 @@ func (s *Settings) Check(files int) error {
 	case s.Given("entries") && !slices.Contains([]string{"factor", "matrix", "diagonal"}, s.Entries):
 		return input.Usagef("--entries is %q; expected factor, matrix or diagonal", s.Entries)
 	case s.Ranks > 0 && s.Precision == Mixed:
-		return input.Usagef("--ranks predicts a run under --mpi, which has no mixed precision")
+		return input.Usagef("--ranks predicts no mixed precision; its factor is that of --precision single")
 	case s.RHSFile == "" && (s.ReducedFile != "" || s.ExpandFile != ""):
 		return input.Usagef("--reduced-rhs and --expand need --rhs")
 	case s.Semidefinite && (s.Precision == Mixed || s.QuasiDefinite || s.SaveFactor != "" || s.Given("mpi") || s.onGPU):

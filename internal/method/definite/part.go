@@ -5,7 +5,6 @@ import (
 
 	"github.com/tacho-solver/tacho/internal/dense/panel"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
-	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
@@ -14,28 +13,62 @@ import (
 // A PartFactorizer runs a rank's plan on the store of its part.
 type PartFactorizer[T scalar.Number] struct {
 	*Factorizer[T]
-	schedule *message.Schedule
+	part    *PartPlan
+	courier Courier
+	parcels []parcel
 }
 
-// NewPartFactorizer returns a factorizer whose entries need only be those of the rank's pivots.
-func NewPartFactorizer[T scalar.Number](plan *PartPlan, store *supernodal.Store[T], entries *symbolic.Entries) *PartFactorizer[T] {
-	widened, buffer := store.Copy(), memory.Uninitialized[T](plan.Buffers() + 2*panel.Slack)[panel.Slack:]
-	for _, offset := range plan.offsets {
-		widened.Blocks = append(widened.Blocks, buffer[offset:])
+// A Courier is a [Pivoter] that can pass its affairs to that of another rank. Each method packs a parcel, or unpacks it.
+type Courier interface {
+	// CarryDelays takes the rows that were delayed to a panel of supernode s.
+	CarryDelays(worker int, s int32, p *supernodal.Panel, c *message.Parcel)
+	// CarryTerms takes those of a panel that has been eliminated.
+	CarryTerms(p *supernodal.Panel, c *message.Parcel)
+}
+
+type parcel struct {
+	message.Parcel
+	size int // or -1 from a rank that has stopped
+}
+
+// NewPartFactorizer takes over a factorizer of the plan that has not run, and any twin. Their entries need only be those of
+// the rank's pivots. Cholesky has no courier.
+func NewPartFactorizer[T scalar.Number](plan *PartPlan, f *Factorizer[T], courier Courier) *PartFactorizer[T] {
+	for side := f; side != nil; side = side.twin {
+		buffer := memory.Uninitialized[T](plan.buffers + 2*panel.Slack)[panel.Slack:]
+		side.store = side.store.Copy()
+		for _, offset := range plan.offsets {
+			side.store.Blocks = append(side.store.Blocks, buffer[offset:])
+		}
 	}
-	return &PartFactorizer[T]{NewFactorizer(plan.Plan, widened, entries), plan.schedule}
+	return &PartFactorizer[T]{f, plan, courier, make([]parcel, plan.parcels)}
 }
 
 // Run is [Factorizer.Run], called by all ranks together. The first pivot that fails is the least that any rank returns:
 // a failure spoils only later ones. After a failure, or the end of ctx, the messages still pass, so no rank hangs.
 // The error is the link's.
 func (f *PartFactorizer[T]) Run(ctx context.Context, link *message.Link, values []T) (pivot int, err error) {
-	return f.runBy(ctx, values, func() error { return f.schedule.Run(ctx, link, &f.plan.Graph, f.plan.Threads, f) })
+	for i := range f.parcels {
+		f.parcels[i].Reset()
+	}
+	return f.runBy(ctx, values, func() error { return f.part.schedule.Run(ctx, link, &f.plan.Graph, f.plan.Threads, f) })
 }
 
-// Buffer returns the partial that a task sends or receives.
+// Buffer returns what a task sends or receives.
 func (f *PartFactorizer[T]) Buffer(t int32) []byte {
-	return message.Bytes(f.numbers(&f.plan.targets[f.plan.steps[t].target]))
+	switch d, side := f.part.duties[t], f.Factorizer; d.kind {
+	case moveSize:
+		return message.Bytes(message.One(&f.parcels[d.index].size))
+	case sendParcel:
+		return f.parcels[d.index].Bytes()
+	case receiveParcel:
+		return f.parcels[d.index].Expect(max(0, f.parcels[d.index].size))
+	default:
+		if d.index == 1 {
+			side = f.twin
+		}
+		return message.Bytes(side.numbers(&f.plan.targets[f.plan.steps[t].target]))
+	}
 }
 
 func (f *Factorizer[T]) numbers(p *topPanel) []T {
@@ -44,8 +77,30 @@ func (f *Factorizer[T]) numbers(p *topPanel) []T {
 
 // Do runs a step of the plan, unless the context has ended.
 func (f *PartFactorizer[T]) Do(id int, t int32) {
-	if f.ctx.Err() == nil {
+	if s := &f.plan.steps[t]; s.kind == stepJoin {
+		if d, ok := f.part.duties[t]; ok {
+			f.carry(id, d, &f.plan.targets[s.target])
+		}
+	} else if f.ctx.Err() == nil {
 		f.Factorizer.Do(id, t)
+	}
+}
+
+// carry packs or unpacks a parcel. A rank that has stopped says so instead, which stops the one that it tells.
+func (f *PartFactorizer[T]) carry(id int, d duty, target *topPanel) {
+	c := &f.parcels[d.index]
+	stopped := f.failed.Load() < 0 || f.ctx.Err() != nil || c.Reads() && c.size < 0
+	switch {
+	case !f.stopUnless(!stopped):
+	case d.kind == carryDelays:
+		f.courier.CarryDelays(id, target.supernode, target.Panel, &c.Parcel)
+	default:
+		f.courier.CarryTerms(target.Panel, &c.Parcel)
+	}
+	if !c.Reads() {
+		if c.size = len(c.Bytes()); stopped {
+			c.size = -1
+		}
 	}
 }
 

@@ -45,9 +45,13 @@ func findPartials(m *supernodal.Mapping, top *topColumns) [][]partial {
 		}
 	}
 	feeds := make([][]feed, len(m.Shared))
-	spread := func(f feed, columns []int32) {
+	spread := func(f feed, source int32, columns []int32) {
 		top.eachTarget(columns, func(target int32, rows span) {
-			if turn := turns[target]; m.Owner(top.panels[target].Panel) != f.rank {
+			turn := turns[target]
+			if turn < 0 {
+				return
+			}
+			if f.rank = m.Updater(source, m.Shared[turn].Panel); m.Owner(top.panels[target].Panel) != f.rank {
 				f.rows, f.later = columns[rows.lo:rows.hi], columns[rows.hi:]
 				feeds[turn] = append(feeds[turn], f)
 			}
@@ -56,12 +60,12 @@ func findPartials(m *supernodal.Mapping, top *topColumns) [][]partial {
 	for _, u := range m.Units {
 		for s := u.Lo; s < u.Hi && !u.Top; s++ {
 			if m.Parent[s] >= u.Hi {
-				spread(feed{rank: m.Owner(&m.PanelsOf(s)[0]), supernode: s, collected: true, turn: -2}, top.front[s])
+				spread(feed{supernode: s, collected: true, turn: -2}, m.PanelStart[s], top.front[s])
 			}
 		}
 	}
 	for i, p := range slices.Backward(top.panels) {
-		spread(feed{rank: m.Owner(p.Panel), supernode: p.supernode, turn: turns[i]}, p.columns[p.K:])
+		spread(feed{supernode: p.supernode, turn: turns[i]}, panelOf(m.Layout, &p), p.columns[p.K:])
 	}
 	partials := make([][]partial, len(feeds))
 	for turn, list := range feeds {
@@ -134,9 +138,11 @@ func (p *partial) room(l *supernodal.Layout) int {
 	return (l.PanelSize(p.shape())/kernel.MaxLanes + 2) * kernel.MaxLanes
 }
 
-// A Load is what a mapping asks of one rank beside its part of the factor. Sizes count elements.
+// A Load is what a mapping asks of one rank. Sizes count elements.
 type Load struct {
-	// Messages and Sent are those of a factorization.
+	// Stored are its panels, and its copies of others.
+	Stored int
+	// Messages and Sent are those of a Cholesky factorization.
 	Messages, Sent int
 
 	collected     int
@@ -146,31 +152,40 @@ type Load struct {
 // A window is the buffer through which partials pass in turn.
 type window struct{ largest, total int }
 
-// windowPartials lets a rank work that many panels ahead of the slowest, which hides the messages and the critical path.
-const windowPartials = 3
+// A window of windowPartials lets a rank work that many panels ahead of the slowest, which hides the messages and the
+// critical path. It is smaller where that would be more than one part in windowShare of what the rank stores.
+const windowPartials, windowShare = 3, 12
 
 func (w *window) add(room int) { w.largest, w.total = max(w.largest, room), w.total+room }
-func (w window) size() int     { return min(w.total, windowPartials*w.largest) }
+
+func (w window) size(stored int) int {
+	return min(w.total, windowPartials*w.largest, max(w.largest, stored/windowShare&^(kernel.MaxLanes-1)))
+}
 
 // Buffers returns the memory for messages.
-func (l Load) Buffers() int { return l.collected + l.outbox.size() + l.inbox.size() }
-
-// Loads returns the load of each rank. The mapping's tree must be complete.
-func Loads(m *supernodal.Mapping) []Load {
-	return sumLoads(m, findPartials(m, newTopColumns(m.Layout, grainFor(1, 0))))
-}
+func (l Load) Buffers() int { return l.collected + l.outbox.size(l.Stored) + l.inbox.size(l.Stored) }
 
 func sumLoads(m *supernodal.Mapping, partials [][]partial) []Load {
 	loads := make([]Load, m.Ranks)
-	for _, list := range partials {
+	for rank, elements := range m.Elements() {
+		loads[rank].Stored = elements
+	}
+	send := func(rank int32, p *supernodal.Panel) {
+		loads[rank].Messages, loads[rank].Sent = loads[rank].Messages+1, loads[rank].Sent+m.PanelSize(p)
+	}
+	for turn, list := range partials {
 		for _, p := range list {
-			from, to, size, room := &loads[p.from], &loads[p.to], m.PanelSize(p.shape()), p.room(m.Layout)
-			from.Messages, from.Sent = from.Messages+1, from.Sent+size
-			if to.inbox.add(room); p.collected {
+			from, room := &loads[p.from], p.room(m.Layout)
+			send(p.from, p.shape())
+			if loads[p.to].inbox.add(room); p.collected {
 				from.collected += room
 			} else {
 				from.outbox.add(room)
 			}
+		}
+		panel := m.Shared[turn].Panel
+		for team := m.Team(panel); len(team) > 1; team = team[1:] {
+			send(team[0], &m.Panels[panel])
 		}
 	}
 	return loads

@@ -1,8 +1,9 @@
 package definite
 
-// One rank's plan, by the fan-in method. The rank factors its subtrees as one process would. For each shared panel in
-// turn it then sums the updates that its own panels make: in place if the panel is its own, and else in a [partial],
-// which it sends. The owner adds the partials that arrive, and factors the panel.
+// One rank's plan. The rank factors its subtrees as one process would. For each shared panel in turn it then sums the
+// updates that fall to it: in place if the panel is its own, and else in a [partial], which it sends. The owner adds the
+// partials that arrive, factors the panel, and passes it to its team, if it has one. Under pivoting the owner also waits for
+// the rows that were delayed to the panel.
 //
 // Every rank follows the same turns, and no task waits for one of a later turn. Partials can therefore pass through
 // rings of bounded size without deadlock. The buffer holds the outbox, the inbox and then the collected partials.
@@ -10,67 +11,92 @@ package definite
 import (
 	"slices"
 
-	"github.com/tacho-solver/tacho/internal/sys/task"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/sys/message"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // A PartPlan is one rank's side of the factorization of a mapped tree.
 type PartPlan struct {
 	*Plan
-	Load
 	schedule *message.Schedule
+	buffers  int
 	offsets  []int // of each partial in the buffer; its block follows those of the layout
+	duties   map[int32]duty
+	parcels  int
 }
+
+// A duty is a task that only a rank has. To the rest of the plan it is a join.
+type duty struct {
+	kind  dutyKind
+	index int // a side, or a parcel
+}
+
+type dutyKind uint8
+
+const (
+	moveBlock  dutyKind = iota // send or receive one side of the target
+	moveSize                   // the same for the size of a parcel
+	sendParcel                 // and for its content
+	receiveParcel
+	carryDelays // pack or unpack the rows that were delayed to the target
+	carryTerms  // the same for the terms that it makes
+)
 
 type partPlanner struct {
 	planner
-	part          *supernodal.Part
+	part          *Assignment
+	sides         int
 	partials      [][]partial     // by turn
 	targetOf      map[int32]int32 // from the block of a panel of the top
 	collectors    map[int32]int32 // from another rank's panel, the partial that takes the pushes to it
 	outbox, inbox task.Ring
 	offsets       []int
+	duties        map[int32]duty
+	parcels       int
 	slots         []message.Slot
+	handovers     []handover // of this turn and later ones
 }
 
-// NewPartPlan plans a rank's work on at most the given number of threads.
-func NewPartPlan(part *supernodal.Part, threads int) *PartPlan {
-	m := part.Mapping
-	p := &partPlanner{planner: newPlanner(part.Layout, m.Layout, threads), part: part, targetOf: map[int32]int32{}, collectors: map[int32]int32{}}
+// NewPartPlan plans a rank's work on at most the given number of threads. The factor of a [Pivoter] has one side or two,
+// and Cholesky's counts as none.
+func NewPartPlan(part *Assignment, threads, sides int) *PartPlan {
+	p := &partPlanner{planner: newPlanner(part.Layout, part.On(part.Tree), threads), part: part, sides: max(1, sides), handovers: part.handovers,
+		duties: map[int32]duty{}, targetOf: map[int32]int32{}, collectors: map[int32]int32{}}
+	if sides > 0 {
+		p.below = map[int32][]int32{}
+	}
 	for i, panel := range p.top.panels {
 		p.targetOf[panel.Block] = int32(i)
 	}
-	p.partials = findPartials(m, p.top)
-	load := sumLoads(m, p.partials)[part.Rank]
-	p.outbox.Size, p.inbox.Size = load.outbox.size(), load.inbox.size()
+	p.partials = part.partials(func(turn int) *topPanel { return &p.top.panels[p.shared(turn)] })
+	p.outbox.Size, p.inbox.Size = part.outbox, part.inbox
 	p.placeCollectors()
 	for turn, units := range p.localUnits() {
 		for _, u := range units {
 			p.addLocal(u)
 		}
-		if turn < len(m.Shared) {
-			p.sendPartials(turn)
-			p.finishIfOwned(turn)
+		if turn < len(part.Shared) {
+			p.addTurn(turn)
 		}
 	}
 	p.Graph.Finish()
 	if p.Threads > 1 {
 		p.Graph.CriticalPathFirst(p.Threads)
 	}
-	return &PartPlan{p.Plan, load, message.NewSchedule(p.Graph.Len(), p.slots), p.offsets}
+	return &PartPlan{p.Plan, message.NewSchedule(p.Graph.Len(), p.slots), part.Buffers(), p.offsets, p.duties, p.parcels}
 }
 
 // localUnits lists the units that are not shared by the first turn that needs them, and last those that none does.
 func (p *partPlanner) localUnits() [][]int32 {
-	m := p.part.Mapping
-	due, units := make([]int, len(p.Units)), make([][]int32, len(m.Shared)+1)
+	turns := len(p.part.Shared)
+	due, units := make([]int, len(p.Units)), make([][]int32, turns+1)
 	for u, unit := range slices.Backward(p.Units) {
-		if m.IsShared(unit.Lo) {
-			due[u] = m.Turn[p.PanelStart[unit.Lo]]
+		var shared bool
+		if due[u], shared = p.part.TurnOf(p.PanelStart[unit.Lo]); shared {
 			continue
 		}
-		due[u] = len(m.Shared)
+		due[u] = turns
 		for _, parent := range p.Parent[unit.Lo:unit.Hi] {
 			if parent >= unit.Hi {
 				due[u] = min(due[u], due[p.UnitOf(parent)])
@@ -86,7 +112,7 @@ func (p *partPlanner) localUnits() [][]int32 {
 
 // shared returns the panel whose turn it is.
 func (p *partPlanner) shared(turn int) int32 {
-	return p.targetOf[p.Panels[p.part.Mapping.Shared[turn].Panel].Block]
+	return p.targetOf[p.Panels[p.part.Shared[turn].Panel].Block]
 }
 
 // place makes a target of one of a turn's partials, at an offset in the buffer.
@@ -133,48 +159,141 @@ func (p *partPlanner) addLocal(u int32) {
 	}
 }
 
-// addMessage sends or receives a turn's partial i, which lies in a target.
-func (p *partPlanner) addMessage(turn, i int, target int32, before ...int32) int32 {
-	q := &p.partials[turn][i]
-	slot := message.Slot{Task: p.add(step{kind: stepJoin, target: target}, 0, before...), Peer: q.from, Turn: turn*2*p.part.Mapping.Ranks + i}
-	if q.from == p.part.Rank {
-		slot.Peer, slot.Send = q.to, true
+func (p *partPlanner) addDuty(d duty, target int32, before ...int32) int32 {
+	t := p.add(step{kind: stepJoin, target: target}, 0, before...)
+	p.duties[t] = d
+	return t
+}
+
+// addMessage adds one from a rank to another, of which one is this. Both list their messages in the order of the turns.
+func (p *partPlanner) addMessage(d duty, target, from, to int32, before ...int32) int32 {
+	slot := message.Slot{Task: p.addDuty(d, target, before...), Peer: from}
+	if from == p.part.Rank {
+		slot.Peer, slot.Send = to, true
 	}
 	p.slots = append(p.slots, slot)
 	return slot.Task
 }
 
+// addBlocks moves all sides of a target.
+func (p *partPlanner) addBlocks(target, from, to int32, before ...int32) int32 {
+	moved := p.addMessage(duty{moveBlock, 0}, target, from, to, before...)
+	if p.sides == 1 {
+		return moved
+	}
+	return p.add(step{kind: stepJoin, target: target}, 0, moved, p.addMessage(duty{moveBlock, 1}, target, from, to, before...))
+}
+
+// addParcel moves the latest one.
+func (p *partPlanner) addParcel(target, from, to int32, before ...int32) int32 {
+	size := p.addMessage(duty{moveSize, p.parcels - 1}, target, from, to, before...)
+	if from == p.part.Rank {
+		return p.addMessage(duty{sendParcel, p.parcels - 1}, target, from, to, before...)
+	}
+	return p.addMessage(duty{receiveParcel, p.parcels - 1}, target, from, to, size)
+}
+
+func (p *partPlanner) addTurn(turn int) {
+	shared, target := &p.part.Shared[turn], p.shared(turn)
+	delays := p.addHandovers(turn)
+	p.sendPartials(turn)
+	if shared.Owner == p.part.Rank {
+		p.complete[target] = p.addFinish(target, p.addSum(turn, target, p.load(target)), delays)
+	}
+	if shared.Owner == p.part.Rank || shared.From >= 0 {
+		p.addRelay(shared, target)
+		p.announceShared(shared, target)
+	}
+}
+
+// addHandovers passes on the rows that were delayed to a turn's panel. It returns the tasks after which its owner has all.
+func (p *partPlanner) addHandovers(turn int) (delays []int32) {
+	if p.below == nil {
+		return nil
+	}
+	shared, target := &p.part.Shared[turn], p.shared(turn)
+	if delays = p.below[shared.Supernode]; shared.Panel > p.PanelStart[shared.Supernode] {
+		if delays = nil; p.part.Owns(shared.Panel - 1) {
+			delays = []int32{p.complete[target-1]}
+		}
+	}
+	for ; len(p.handovers) > 0 && int(p.handovers[0].turn) == turn; p.handovers = p.handovers[1:] {
+		h, carry := p.handovers[0], duty{carryDelays, p.parcels}
+		if p.parcels++; h.from == p.part.Rank {
+			p.addParcel(target, h.from, h.to, p.addDuty(carry, target, delays...))
+		} else { // in a chain, which fixes the order of the rows
+			delays = []int32{p.addDuty(carry, target, append(delays, p.addParcel(target, h.from, h.to))...)}
+		}
+	}
+	return delays
+}
+
 // sendPartials sends what the rank has collected for a turn, and the sum of its top panels' updates.
 func (p *partPlanner) sendPartials(turn int) {
-	for i, q := range p.partials[turn] {
+	for _, q := range p.partials[turn] {
 		switch panel := p.shared(turn); {
 		case q.from != p.part.Rank:
 		case q.collected:
-			p.addMessage(turn, i, p.collectors[panel], p.loaded[panel])
+			p.addBlocks(p.collectors[panel], q.from, q.to, p.loaded[panel])
 		default:
 			lease, readers := p.outbox.Take(q.room(p.Layout))
-			offset := lease.Start
-			sum := p.place(turn, &q, offset)
+			sum := p.place(turn, &q, lease.Start)
 			cleared := p.add(step{kind: stepClear, target: sum}, float64(q.room(p.Layout)), readers...)
-			lease.Use(p.addMessage(turn, i, sum, p.addSum(turn, sum, cleared)...))
+			lease.Use(p.addBlocks(sum, q.from, q.to, p.addSum(turn, sum, cleared)...))
 		}
 	}
 }
 
-// finishIfOwned sums a turn's panel in place, and factors it.
-func (p *partPlanner) finishIfOwned(turn int) {
-	target := p.shared(turn)
+// addFinish factors a panel after the last task of each tile, and returns the task that completes it.
+func (p *partPlanner) addFinish(target int32, last, delays []int32) int32 {
 	panel := &p.top.panels[target]
-	if !p.part.Owns(panel.Panel) {
-		return
+	if p.below != nil {
+		complete := p.add(step{kind: stepPivot, target: target}, float64(panel.K*panel.K)*float64(panel.K+panel.M)/flopsPerCycle, append(last, delays...)...)
+		if panel.First+panel.K == p.First[panel.supernode+1] {
+			p.noteChild(panel.supernode, complete)
+		}
+		return complete
 	}
-	last := p.addSum(turn, target, p.load(target))
 	for q := range int32(len(last)) {
 		lo, hi := panel.tile(q)
 		last[q] = p.add(step{kind: stepFinish, target: target, tile: q}, float64(panel.K*panel.K)*float64(hi-lo)/flopsPerCycle, last[0], last[q])
 	}
-	p.complete[target] = p.add(step{kind: stepJoin, target: target}, 0, last...)
-	p.announce(target)
+	return p.add(step{kind: stepJoin, target: target}, 0, last...)
+}
+
+// addRelay takes a complete panel from the member of its team before this rank, and passes it to the one after.
+func (p *partPlanner) addRelay(shared *supernodal.PartPanel, target int32) {
+	if shared.Team == 1 {
+		return
+	}
+	move, carry, held := p.addBlocks, duty{carryTerms, p.parcels}, task.None
+	if p.below != nil {
+		move, p.parcels = p.addParcel, p.parcels+1
+	}
+	switch {
+	case shared.From >= 0:
+		held = move(target, shared.From, p.part.Rank)
+		if p.complete[target] = held; p.below != nil {
+			p.complete[target] = p.addDuty(carry, target, held)
+		}
+	case p.below != nil:
+		held = p.addDuty(carry, target, p.complete[target])
+	default:
+		held = p.complete[target]
+	}
+	if shared.To >= 0 {
+		move(target, p.part.Rank, shared.To, held)
+	}
+}
+
+// announceShared makes a panel a source of those that the rank takes it from.
+func (p *partPlanner) announceShared(shared *supernodal.PartPanel, source int32) {
+	panel := &p.top.panels[source]
+	p.top.eachTarget(panel.columns[panel.K:], func(later int32, rows span) {
+		if p.part.Updates(shared, p.part.SharedPanel(panelOf(p.Layout, &p.top.panels[later]))) {
+			p.incoming[later] = append(p.incoming[later], contribution{source, rows, span{rows.lo, rows.lo}})
+		}
+	})
 }
 
 // addSum adds the rank's updates to a turn's panel or its partial, and then the partials that the rank receives for
@@ -185,11 +304,11 @@ func (p *partPlanner) addSum(turn int, sum, start int32) []int32 {
 		c := p.chainUpdates(sum, int32(q), start, p.incoming[p.shared(turn)], 0)
 		last[q] = p.endRun(&c)
 	}
-	for i, q := range p.partials[turn] {
+	for _, q := range p.partials[turn] {
 		if q.to == p.part.Rank {
 			lease, readers := p.inbox.Take(q.room(p.Layout))
 			source := p.place(turn, &q, p.outbox.Size+lease.Start)
-			p.addAbsorption(sum, source, p.addMessage(turn, i, source, readers...), last, lease)
+			p.addAbsorption(sum, source, p.addBlocks(source, q.from, q.to, readers...), last, lease)
 		}
 	}
 	return last

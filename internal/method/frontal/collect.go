@@ -8,14 +8,7 @@ import (
 
 // collect makes a factor of the units' records. If the pivots came as in the last factor, only D is new.
 func (f *Factorizer[T]) collect() {
-	changed := f.labels == nil
-	for i := range f.units {
-		u := &f.units[i]
-		changed = changed || !f.revision.Skips(u.Unit) && u.tape.changed()
-		f.Outcome.Delays += u.outcome.Delays
-		f.Outcome.Zeros += u.outcome.Zeros
-		f.Outcome.Replaced += u.outcome.Replaced
-	}
+	changed := f.sumOutcomes()
 	if f.Form == General && f.Outcome.Zeros > 0 {
 		return
 	}
@@ -26,6 +19,19 @@ func (f *Factorizer[T]) collect() {
 		return
 	}
 	f.GatherDiagonal()
+}
+
+// sumOutcomes adds those of the units, and reports whether the pivots are not those of the last factor.
+func (f *Factorizer[T]) sumOutcomes() (changed bool) {
+	changed = f.labels == nil
+	for i := range f.units {
+		u := &f.units[i]
+		changed = changed || !f.revision.Skips(u.Unit) && u.tape.changed()
+		f.Outcome.Delays += u.outcome.Delays
+		f.Outcome.Zeros += u.outcome.Zeros
+		f.Outcome.Replaced += u.outcome.Replaced
+	}
+	return changed
 }
 
 // GatherDiagonal sets the factor's S and D.
@@ -161,7 +167,7 @@ func (b *treeBuilder) link() {
 	}
 	b.LinkChildren()
 	b.Rel = make([]int32, b.RelStart[b.Len()])
-	place := make([]int32, len(b.pivots))
+	place := make([]int32, len(b.plan.Perm))
 	for s := range int32(b.Len()) {
 		children := b.Children(s)
 		if len(children) == 0 {

@@ -28,13 +28,18 @@ type sketch struct {
 }
 
 func sketchOf[T scalar.Number](a *symbolic.Analysis, lanes int, o Options) sketch {
-	s := sketch{layout: newLayout(a.Tree(), lanes), sides: 1, perRow: 5, elementSize: scalar.Size[T]()}
+	return sketchOn[T](newLayout(a.Tree(), lanes), a.Pattern().NNZ(), o)
+}
+
+// sketchOn takes the layout of a matrix with so many entries.
+func sketchOn[T scalar.Number](l *supernodal.Layout, entries int, o Options) sketch {
+	s := sketch{layout: l, sides: 1, perRow: 5, elementSize: scalar.Size[T]()}
 	if o.Form == General {
 		s.sides, s.perRow = 2, 2
 	}
 	s.threads = definite.UsefulThreads(s.layout, o.Threads)
 	s.sizes = estimate(s.layout, s.threads)
-	s.bytes = int64(s.sides) * s.sizes.bytes(s.layout, a.Pattern().NNZ()/s.sides, s.threads, s.perRow, s.elementSize)
+	s.bytes = int64(s.sides) * s.sizes.bytes(s.layout, entries/s.sides, s.threads, s.perRow, s.elementSize)
 	return s
 }
 

@@ -141,7 +141,13 @@ type worker[T scalar.Number] struct {
 
 // New allocates what a factorization without delays takes, or returns a [*crs.LimitError].
 func New[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, budget *Budget) (*Factorizer[T], error) {
-	t, s, newStore := a.Tree(), sketchOf[T](a, kernels.Lanes, o), supernodal.NewStore[T]
+	s := sketchOf[T](a, kernels.Lanes, o)
+	return newOn(s, a.Entries(), s.plan, kernels, o, budget)
+}
+
+func newOn[T scalar.Number](s sketch, entries *symbolic.Entries, newPlan func(*scratch.Space) (*definite.Plan, []*scratch.Region, error),
+	kernels *kernel.Set[T], o Options, budget *Budget) (*Factorizer[T], error) {
+	t, newStore := s.layout.Tree, supernodal.NewStore[T]
 	n, threads, size, perRow := len(t.Perm), s.threads, s.sizes, s.perRow
 	if budget.space != nil {
 		s.bytes, newStore = s.bytes-s.shape(0).StoreBytes(), supernodal.NewEmptyStore[T]
@@ -149,13 +155,13 @@ func New[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Option
 	if err := budget.Plan(s.bytes); err != nil {
 		return nil, err
 	}
-	plan, regions, err := s.plan(budget.space)
+	plan, regions, err := newPlan(budget.space)
 	if err != nil {
 		return nil, err
 	}
 	newSide := func() (*Factorizer[T], arena[T]) {
-		f := &Factorizer[T]{Options: o, Budget: budget, UsefulThreads: threads, tree: t, entries: a.Entries(), store: newStore(s.layout, kernels)}
-		f.store.Unconjugated, f.driver = o.Form != Hermitian, definite.NewFactorizer(plan, f.store, a.Entries())
+		f := &Factorizer[T]{Options: o, Budget: budget, UsefulThreads: threads, tree: t, entries: entries, store: newStore(s.layout, kernels)}
+		f.store.Unconjugated, f.driver = o.Form != Hermitian, definite.NewFactorizer(plan, f.store, entries)
 		if regions != nil {
 			f.region, regions = regions[0], regions[1:]
 			f.driver.Page(f.region, f.needed)

@@ -142,6 +142,9 @@ func (w *worker[T]) gatherLabels(s int32) error {
 	} else {
 		f.receive(&run.waiting[s])
 	}
+	for i := range f.unit.guests {
+		f.receive(&f.unit.guests[i])
+	}
 	if f.summed = len(f.labels); isFirst && f.summed > f.own {
 		k, m := run.tree.Size(s)
 		added := int64(min(symbolic.FrontFlops(k+f.summed-f.own, m)-symbolic.FrontFlops(k, m), MaxFlops))

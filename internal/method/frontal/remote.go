@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
@@ -26,6 +27,14 @@ type Remote[T scalar.Number] interface {
 	// Name is that of the device, or "".
 	Name() string
 	Close() error
+}
+
+// Describe adds the place of a back end to a summary. One that is more than a device has a method for that.
+func Describe[T scalar.Number](r Remote[T], s *factor.Summary) {
+	s.Device = r.Name()
+	if place, ok := r.(interface{ Describe(*factor.Summary) }); ok {
+		place.Describe(s)
+	}
 }
 
 // A Trial is a matrix to factor. Value p counts as Values[p] 2^Powers[p], which is its entry of diag(Rows) A diag(Columns).

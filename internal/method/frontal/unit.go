@@ -19,6 +19,7 @@ type unit[T scalar.Number] struct {
 	planned, filled int // elements of the block
 	chunk, used     int
 
+	guests  []*delayed[T] // the rows that other ranks have delayed to it
 	tape    tape
 	panels  []record
 	labels  []int32 // for each panel, those of its pivots and then of the fully summed rows left

@@ -49,7 +49,8 @@ func (r *Remote[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) 
 // Summary is that of an [engine.Engine].
 func (r *Remote[T]) Summary() (factor.Summary, error) {
 	s, err := r.host.Summary()
-	s.Device, s.Pivoting.Stored = r.fronts.Name(), r.host.factorizer.Stored
+	s.Pivoting.Stored = r.host.factorizer.Stored
+	frontal.Describe(r.fronts, &s)
 	return s, err
 }
 

@@ -68,7 +68,8 @@ func (r *Remote[T]) Summary() (factor.Summary, error) {
 	s, err := r.host.Summary()
 	for _, f := range r.host.fronts {
 		if f.Remote != nil { // the store has counted its pivots once, and taken them off twice
-			s.Device, s.Pivoting.Stored = f.Remote.Name(), s.Pivoting.Stored+f.Stored+int64(len(f.rowScale))
+			s.Pivoting.Stored += f.Stored + int64(len(f.rowScale))
+			frontal.Describe(f.Remote, &s)
 		}
 	}
 	return s, err

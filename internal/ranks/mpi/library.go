@@ -18,14 +18,15 @@ import (
 
 // An abi is the constants of one binary interface, from its mpi.h. Handles of 32 bits travel in whole registers.
 type abi struct {
-	world, byteType, errorsReturn uintptr
-	statusesIgnore, funneled      uintptr
-	requestSize                   int
+	world, null, byteType, errorsReturn uintptr
+	statusesIgnore, funneled            uintptr
+	requestSize                         int
+	fromInteger                         string // the function that takes a communicator as Fortran holds it, if that differs
 }
 
 var (
-	mpichABI    = abi{world: 0x44000000, byteType: 0x4c00010d, errorsReturn: 0x54000001, statusesIgnore: 1, funneled: 1, requestSize: 4}
-	standardABI = abi{world: 0x101, byteType: 0x247, errorsReturn: 0x143, funneled: 1024, requestSize: 8}
+	mpichABI    = abi{world: 0x44000000, null: 0x04000000, byteType: 0x4c00010d, errorsReturn: 0x54000001, statusesIgnore: 1, funneled: 1, requestSize: 4}
+	standardABI = abi{world: 0x101, null: 0x100, byteType: 0x247, errorsReturn: 0x143, funneled: 1024, requestSize: 8, fromInteger: "MPI_Comm_fromint"}
 )
 
 // maxText is the largest of MPI_MAX_LIBRARY_VERSION_STRING and MPI_MAX_ERROR_STRING in any of them.
@@ -104,6 +105,10 @@ func load(path string) (*library, error) {
 	if err != nil {
 		return nil, err
 	}
+	return bind(handle, path)
+}
+
+func bind(handle uintptr, path string) (*library, error) {
 	l := &library{handle: handle, path: path}
 	var getVersion uintptr
 	for name, address := range map[string]*uintptr{
@@ -140,8 +145,8 @@ func (l *library) identify(version string) error {
 	case *major == 1:
 		l.abi = standardABI
 	case l.symbol("ompi_mpi_comm_world") != 0:
-		l.abi = abi{world: l.symbol("ompi_mpi_comm_world"), byteType: l.symbol("ompi_mpi_byte"),
-			errorsReturn: l.symbol("ompi_mpi_errors_return"), funneled: 1, requestSize: 8}
+		l.abi = abi{world: l.symbol("ompi_mpi_comm_world"), null: l.symbol("ompi_mpi_comm_null"), byteType: l.symbol("ompi_mpi_byte"),
+			errorsReturn: l.symbol("ompi_mpi_errors_return"), funneled: 1, requestSize: 8, fromInteger: "MPI_Comm_f2c"}
 	case strings.Contains(version, "MPICH") || strings.Contains(version, "Intel") || l.symbol("MPIR_Dup_fn") != 0:
 		l.abi = mpichABI
 	default:

@@ -10,7 +10,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/sys/message"
 )
 
-// A World is this process's side of MPI_COMM_WORLD. Only the goroutine that [Run] called may use it.
+// A World is this process's side of a communicator. Only a thread that may call MPI uses it: under [Run], that of its body.
 type World interface {
 	message.Network
 	// Library describes the library in one line.

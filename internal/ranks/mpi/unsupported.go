@@ -8,3 +8,6 @@ import "runtime"
 func Run(func(World) error) error {
 	return startErrorf("libmpi cannot be loaded on %s/%s: MPI needs Linux or macOS, on amd64 or arm64", runtime.GOOS, runtime.GOARCH)
 }
+
+// Join fails likewise.
+func Join(int) (World, func() error, error) { return nil, nil, Run(nil) }

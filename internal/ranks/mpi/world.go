@@ -100,16 +100,21 @@ func start() (*world, error) {
 		return nil, cmp.Or(startErrorf("libmpi grants only MPI_THREAD_SINGLE, and a Go program needs MPI_THREAD_FUNNELED: "+
 			"%s was built or set up without threads; set TACHO_MPI_LIB to one that has them", w.Library()), w.finish())
 	}
-	handler, _, _ := purego.SyscallN(l.setErrhandler, l.world, l.errorsReturn)
-	rank, _, _ := purego.SyscallN(l.commRank, l.world, uintptr(unsafe.Pointer(&w.rank)))
-	size, _, _ := purego.SyscallN(l.commSize, l.world, uintptr(unsafe.Pointer(&w.size)))
-	if err := errors.Join(l.check("MPI_Comm_set_errhandler", handler), l.check("MPI_Comm_rank", rank), l.check("MPI_Comm_size", size)); err != nil {
+	if err := w.enter(); err != nil {
 		return nil, err
 	}
 	if err := checkLaunch(w.Size(), w.Library()); err != nil {
 		return nil, cmp.Or(err, w.finish())
 	}
 	return w, nil
+}
+
+// enter has errors on the world's communicator returned, and finds this process's place in it.
+func (w *world) enter() error {
+	handler, _, _ := purego.SyscallN(w.setErrhandler, w.world, w.errorsReturn)
+	rank, _, _ := purego.SyscallN(w.commRank, w.world, uintptr(unsafe.Pointer(&w.rank)))
+	size, _, _ := purego.SyscallN(w.commSize, w.world, uintptr(unsafe.Pointer(&w.size)))
+	return errors.Join(w.check("MPI_Comm_set_errhandler", handler), w.check("MPI_Comm_rank", rank), w.check("MPI_Comm_size", size))
 }
 
 // abandon keeps the unfinished transfers for ever, since the library still holds their addresses.

@@ -12,7 +12,12 @@ import (
 //
 // The ranks are the real line from 0 to Ranks. A supernode divides its interval among its children in proportion to
 // their work, and deals its own panels in turn to the ranks that the interval meets, in proportion to their parts of it.
-// A supernode is shared if its subtree has several owners. A mapping depends on the tree and the ranks alone.
+// A supernode is shared if several ranks work in its subtree.
+//
+// A large front is dealt in two dimensions, as in the fan-both method (Ashcraft, 1993). Its ranks stand in a grid, with a
+// column for each remainder of their numbers. A panel goes to a team of one rank from each column, which takes it from those
+// later panels whose numbers leave that remainder. So a rank sends one row's share of the front, and one column's share of
+// its sums, and both fall with the root of the ranks. A mapping depends on the tree and the ranks alone.
 type Mapping struct {
 	*Layout
 	Ranks int
@@ -24,7 +29,8 @@ type Mapping struct {
 	Turn map[int32]int
 
 	owner   []int32           // of each block
-	members map[int32][]int32 // of each supernode of the top, the owners in its subtree, ascending
+	members map[int32][]int32 // of each supernode of the top, the ranks that work in its subtree, ascending
+	teams   map[int32][]int32 // of each panel that has one: its owner, and then the ranks for the next panels in turn
 }
 
 // A SharedPanel is a panel of a shared supernode.
@@ -35,6 +41,10 @@ type SharedPanel struct {
 
 // sliver is the part of a rank that is not worth the messages of sharing.
 const sliver = 0.01
+
+// A grid has at most gridShape times as many columns as rows, so fewer than eight ranks have none. A square one would save
+// a twentieth of the traffic, and its copies of panels would cost a sixth more memory.
+const gridShape = 0.55
 
 type interval struct{ lo, hi float64 }
 
@@ -62,7 +72,7 @@ func cyclesOf(panels []Panel) (cycles float64) {
 // NewMapping maps a layout, which may be that of an outline, to so many ranks.
 func NewMapping(l *Layout, ranks int) *Mapping {
 	m := &Mapping{Layout: l, Ranks: ranks, Cycles: make([]float64, ranks), Turn: map[int32]int{},
-		owner: make([]int32, len(l.BlockSizes)), members: map[int32][]int32{}}
+		owner: make([]int32, len(l.BlockSizes)), members: map[int32][]int32{}, teams: map[int32][]int32{}}
 	intervals := m.divide()
 	due := make([]float64, ranks) // the work that each rank would have had so far, if work could be cut anywhere
 	for _, u := range l.Units {
@@ -70,7 +80,11 @@ func NewMapping(l *Layout, ranks int) *Mapping {
 			m.dealPanels(u.Lo, intervals[u.Lo], due)
 			continue
 		}
-		m.deal(l.Panels[l.PanelStart[u.Lo]:l.PanelStart[u.Hi]], interval{intervals[u.Lo].lo, intervals[u.Hi-1].hi}, due)
+		panels := l.Panels[l.PanelStart[u.Lo]:l.PanelStart[u.Hi]]
+		owner := m.deal(cyclesOf(panels), interval{intervals[u.Lo].lo, intervals[u.Hi-1].hi}, due, 0, 1)
+		for _, p := range panels {
+			m.owner[p.Block] = owner
+		}
 	}
 	m.orderShared(intervals)
 	return m
@@ -105,31 +119,45 @@ func (m *Mapping) divide() []interval {
 	return intervals
 }
 
-// deal gives panels to the rank of an interval that is furthest behind its due, which is cyclic where shares are equal.
-func (m *Mapping) deal(panels []Panel, v interval, due []float64) int32 {
+// deal gives work to the rank of an interval that is furthest behind its due, which is cyclic where shares are equal.
+// It looks only at one column of a grid.
+func (m *Mapping) deal(cycles float64, v interval, due []float64, column, columns int) int32 {
 	first, last := v.ranks(m.Ranks)
 	v = interval{max(v.lo, float64(first)), min(v.hi, float64(last+1))}
-	best, cycles := first, cyclesOf(panels)
+	best := -1
 	for rank := first; rank <= last; rank++ {
 		share := 1.0
 		if first < last {
 			share = v.share(rank) / (v.hi - v.lo)
 		}
-		if due[rank] += cycles * share; due[rank]-m.Cycles[rank] > due[best]-m.Cycles[best] {
+		if due[rank] += cycles * share; rank%columns == column && (best < 0 || due[rank]-m.Cycles[rank] > due[best]-m.Cycles[best]) {
 			best = rank
 		}
 	}
 	m.Cycles[best] += cycles
-	for _, p := range panels {
-		m.owner[p.Block] = int32(best)
-	}
 	return int32(best)
+}
+
+// gridColumns returns the size of a panel's team. It is a power of two, so that the columns of a parent's grid lie within
+// its children's, and a rank's sums for both go to the same panels. Each member has a full panel or more to update.
+func gridColumns(p *Panel, v interval) int {
+	columns := 1
+	for float64(4*columns*columns) <= gridShape*(v.hi-v.lo) && 2*columns*symbolic.MaxPanel <= int(p.M) {
+		columns *= 2
+	}
+	return columns
 }
 
 func (m *Mapping) dealPanels(s int32, v interval, due []float64) {
 	var members []int32
 	for i := m.PanelStart[s]; i < m.PanelStart[s+1]; i++ {
-		members = append(members, m.deal(m.Panels[i:i+1], v, due))
+		team := make([]int32, gridColumns(&m.Panels[i], v))
+		for j := range team {
+			team[j] = m.deal(cyclesOf(m.Panels[i:i+1])/float64(len(team)), v, due, (int(i)+j)%len(team), len(team))
+		}
+		if m.owner[m.Panels[i].Block], members = team[0], append(members, team...); len(team) > 1 {
+			m.teams[i] = team
+		}
 	}
 	for _, c := range m.Children(s) {
 		members = append(append(members, m.members[c]...), m.Owner(&m.PanelsOf(c)[0]))
@@ -160,11 +188,22 @@ func (m *Mapping) orderShared(intervals []interval) {
 // Owner returns the rank that holds a panel.
 func (m *Mapping) Owner(p *Panel) int32 { return m.owner[p.Block] }
 
-// IsShared reports whether the subtree of s has several owners.
+// Team returns the ranks that take the panel of that number from later ones, its owner first, or nil if the owner does it all.
+func (m *Mapping) Team(panel int32) []int32 { return m.teams[panel] }
+
+// Updater returns the rank that takes one panel from a later one.
+func (m *Mapping) Updater(source, target int32) int32 {
+	if team := m.teams[source]; team != nil {
+		return team[int(target-source)%len(team)]
+	}
+	return m.Owner(&m.Panels[source])
+}
+
+// IsShared reports whether several ranks work in the subtree of s.
 func (m *Mapping) IsShared(s int32) bool { return len(m.members[s]) > 1 }
 
-// involves reports whether a rank owns anything in the subtree of s.
-func (m *Mapping) involves(s, rank int32) bool {
+// Involves reports whether a rank works in the subtree of s.
+func (m *Mapping) Involves(s, rank int32) bool {
 	_, member := slices.BinarySearch(m.members[s], rank)
 	return member || m.Owner(&m.PanelsOf(s)[0]) == rank
 }
@@ -172,7 +211,7 @@ func (m *Mapping) involves(s, rank int32) bool {
 // Pivots calls visit on the ranges of pivots that a rank owns, ascending.
 func (m *Mapping) Pivots(rank int32, visit func(lo, hi int32)) {
 	for _, u := range m.Units {
-		if !m.involves(u.Lo, rank) {
+		if !m.Involves(u.Lo, rank) {
 			continue
 		}
 		if !m.IsShared(u.Lo) {
@@ -187,11 +226,16 @@ func (m *Mapping) Pivots(rank int32, visit func(lo, hi int32)) {
 	}
 }
 
-// Elements returns the numbers that each rank stores.
+// Elements returns the numbers that each rank stores, with its copies of the panels whose teams it is in.
 func (m *Mapping) Elements() []int {
 	elements := make([]int, m.Ranks)
 	for b, size := range m.BlockSizes {
 		elements[m.owner[b]] += size
+	}
+	for panel, team := range m.teams {
+		for _, rank := range team[1:] {
+			elements[rank] += m.BlockSizes[m.Panels[panel].Block]
+		}
 	}
 	return elements
 }

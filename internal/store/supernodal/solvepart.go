@@ -2,6 +2,7 @@ package supernodal
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/tacho-solver/tacho/internal/dense/panel"
@@ -10,15 +11,15 @@ import (
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
-// PartColumns is the most right-hand sides that a [PartSolver] takes at once.
-const PartColumns = maxColumns
-
 // A PartSolver is one rank's side of a solve with a mapped factor.
 //
 // Each member of a shared supernode has its own copy of the front's right-hand sides. Going forward the copies add up
 // to the true front, and a panel's rows are summed at its owner. Going backward the owner sends them to all members.
 type PartSolver[T scalar.Number] struct {
-	part     *Part
+	// Owned rows come first among the Rows that the rank works on, in the order of its pivots.
+	Owned, Rows int
+
+	sides    []*Solver[T]
 	run      *solve[T]
 	schedule *message.Schedule
 	rows     map[int32]frontRows // of each task that moves or sums rows
@@ -41,17 +42,35 @@ type partPlanner struct {
 	inboxes int
 }
 
-// NewPartSolver plans the solves with the store of a part.
-func NewPartSolver[T scalar.Number](part *Part, store *Store[T], threads int) *PartSolver[T] {
+// NewPartSolver plans the solves with the factor of a part, and takes over its solver, and any twin: their Perm then leads
+// to the rank's own rows.
+func NewPartSolver[T scalar.Number](part *Part, solver *Solver[T], threads int) *PartSolver[T] {
 	p := &partPlanner{solvePlan: &solvePlan{front: make([]int, part.Len()), entries: part.Elements()}, part: part, rows: map[int32]frontRows{}}
 	p.addUnits(part.Layout, p.addPartUnit)
-	solver := &Solver[T]{Store: store, plan: p.solvePlan, threads: threads}
-	return &PartSolver[T]{part: part, run: solver.newSolve(), schedule: message.NewSchedule(p.graph.Len(), p.slots), rows: p.rows, inboxes: p.inboxes}
+	s := &PartSolver[T]{sides: []*Solver[T]{solver, solver.backwardSide()}, schedule: message.NewSchedule(p.graph.Len(), p.slots), rows: p.rows, inboxes: p.inboxes}
+	perm := make([]int32, len(part.Perm))
+	for _, owned := range []bool{true, false} {
+		s.Owned = s.Rows
+		part.Pivots(owned, func(lo, hi int32) {
+			for k := lo; k < hi; k++ {
+				perm[k] = int32(s.Rows)
+				s.Rows++
+			}
+		})
+	}
+	for _, side := range s.sides {
+		side.Perm, side.plan, side.threads = perm, p.solvePlan, threads
+	}
+	s.run = solver.newSolve()
+	return s
 }
+
+// Columns returns the most right-hand sides that the rank can afford at once.
+func (s *PartSolver[T]) Columns() int { return s.sides[0].blockColumns() }
 
 func (p *partPlanner) addPartUnit(l *Layout, step solveStep, before []int32) int32 {
 	s := l.Units[step.unit].Lo
-	if !p.part.Mapping.IsShared(s) {
+	if !p.part.IsShared(s) {
 		return p.addUnit(l, step, before)
 	}
 	// Range c of the front ends at ends[c]. The first ones are the panels' pivots.
@@ -80,10 +99,12 @@ type sharedFront struct {
 	begin     int32
 }
 
-func (f *sharedFront) owns(c int) bool { return c < len(f.panels) && f.part.Owns(&f.panels[c]) }
+func (f *sharedFront) owns(c int) bool { return c < len(f.panels) && f.part.Owns(f.onPanel(c).panel) }
+
+func (f *sharedFront) shared(c int) *PartPanel { return f.part.SharedPanel(f.onPanel(c).panel) }
 
 func (f *sharedFront) others() []int32 {
-	return slices.DeleteFunc(slices.Clone(f.part.Mapping.members[f.supernode]), func(rank int32) bool { return rank == f.part.Rank })
+	return slices.DeleteFunc(slices.Clone(f.part.members(f.supernode)), func(rank int32) bool { return rank == f.part.Rank })
 }
 
 func (f *sharedFront) onPanel(i int) solveStep {
@@ -111,10 +132,9 @@ func (f *sharedFront) addRows(c int, rows frontRows, before ...int32) int32 {
 }
 
 func (f *sharedFront) addMessage(c int, peer int32, send bool, rows frontRows, before ...int32) int32 {
-	m := f.part.Mapping
-	slot := message.Slot{Task: f.addRows(c, rows, before...), Peer: peer, Send: send, Turn: m.Turn[f.onPanel(c).panel]}
+	slot := message.Slot{Task: f.addRows(c, rows, before...), Peer: peer, Send: send, Turn: int(f.shared(c).Turn)}
 	if f.step.backward {
-		slot.Turn = 2*len(m.Shared) - slot.Turn
+		slot.Turn = math.MaxInt32 - slot.Turn
 	}
 	f.slots = append(f.slots, slot)
 	return slot.Task
@@ -138,7 +158,7 @@ func (f *sharedFront) addForward() []int32 {
 			}
 			last[c] = f.addTriangle(c, last[c])
 		case c < len(f.panels):
-			last[c] = f.addMessage(c, f.part.Mapping.Owner(&f.panels[c]), true, frontRows{}, last[c])
+			last[c] = f.addMessage(c, f.shared(c).Owner, true, frontRows{}, last[c])
 		}
 	}
 	return last
@@ -155,7 +175,7 @@ func (f *sharedFront) addBackward() []int32 {
 				f.addMessage(c, peer, true, frontRows{}, last[c])
 			}
 		case c < len(f.panels):
-			last[c] = f.addMessage(c, f.part.Mapping.Owner(&f.panels[c]), false, frontRows{}, f.begin)
+			last[c] = f.addMessage(c, f.shared(c).Owner, false, frontRows{}, f.begin)
 		}
 		for i := min(c, len(f.panels)) - 1; i >= 0; i-- {
 			if f.owns(i) {
@@ -167,10 +187,13 @@ func (f *sharedFront) addBackward() []int32 {
 }
 
 // Solve overwrites the right-hand sides x, which have the part's rows and no gaps, with the solution. Only the owned
-// rows count. All ranks call it together. After ctx has ended it leaves no solution, but still passes its messages.
-func (s *PartSolver[T]) Solve(ctx context.Context, link *message.Link, x []T, columns int) error {
+// rows count. The twin, if it is asked for, does the forward sweep. All ranks call it together. After ctx has ended it leaves no solution, but still passes its messages.
+func (s *PartSolver[T]) Solve(ctx context.Context, link *message.Link, x []T, columns int, fromTwin bool) error {
 	r := s.run
-	clear(x[s.part.Owned*columns : s.part.Rows*columns])
+	if r.Solver = s.sides[0]; fromTwin {
+		r.Solver = s.sides[1]
+	}
+	clear(x[s.Owned*columns : s.Rows*columns])
 	r.sweeps, r.x, r.b = Both, panel.View[T]{Data: x, Row: columns}, panel.View[T]{Data: x, Row: columns}
 	r.prepare(columns)
 	if len(s.inbox) < s.inboxes*r.stride {
@@ -207,9 +230,9 @@ func (b partBody[T]) Buffer(t int32) []byte {
 
 // OwnedReciprocals returns 1 / U(k, k) for each pivot k of a part, whose store this is.
 func (s *Store[T]) OwnedReciprocals(part *Part) []T {
-	diagonal := make([]T, 0, part.Owned)
+	diagonal := make([]T, 0, len(s.Perm))
 	for i := range s.Panels {
-		for j, p := 0, &s.Panels[i]; j < int(p.K) && part.Owns(p); j++ {
+		for j, p := 0, &s.Panels[i]; j < int(p.K) && part.Owns(int32(i)); j++ {
 			diagonal = append(diagonal, *s.At(p, j, j))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 // An alarm is one byte from rank 0 to each other rank: 1 as soon as its context ends, or else 0 when its work does.
 type alarm struct {
-	ctx     context.Context
+	ctx     context.Context // the caller's, whose end only Err may tell
 	cancel  context.CancelFunc
 	flag    []byte
 	started bool
@@ -18,15 +18,15 @@ const alarmID = -1
 
 // Watch, which all ranks call together, runs work under a context that also ends when rank 0's does.
 func (l *Link) Watch(ctx context.Context, work func(context.Context)) error {
-	a := &alarm{flag: make([]byte, 1), left: l.Size() - 1}
-	a.ctx, a.cancel = context.WithCancel(ctx)
+	a := &alarm{ctx: ctx, flag: make([]byte, 1), left: l.Size() - 1}
+	ctx, a.cancel = context.WithCancel(ctx)
 	defer a.cancel()
 	if l.Rank() > 0 {
 		a.started, a.left = true, 1
 		l.start(Transfer{Data: a.flag, Alarm: true}, alarmID)
 	}
 	l.alarm = a
-	work(a.ctx)
+	work(ctx)
 	for a.sound(l, 0); a.left > 0 && l.err == nil; {
 		l.ended, _ = l.poll(l.ended[:0], true)
 	}
@@ -47,6 +47,7 @@ func (a *alarm) sound(l *Link, flag byte) {
 // attend takes the alarm's transfers out of those that have ended.
 func (a *alarm) attend(l *Link, ended []int32) []int32 {
 	if a.ctx.Err() != nil {
+		a.cancel()
 		a.sound(l, 1)
 	}
 	others := slices.DeleteFunc(ended, func(id int32) bool { return id == alarmID })

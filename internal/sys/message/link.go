@@ -179,3 +179,47 @@ func Max(l *Link, values []float64) ([]float64, error) {
 	}
 	return values, l.err
 }
+
+// Ends returns, on rank 0, where each rank's list ends when all are joined in the order of the ranks.
+func Ends(l *Link, length int) ([]int, error) {
+	ends, err := Gather(l, length)
+	for rank := 1; rank < len(ends); rank++ {
+		ends[rank] += ends[rank-1]
+	}
+	return ends, err
+}
+
+// Collect copies each rank's own list to its place in that of rank 0, which alone has all and the ends.
+func Collect[E any](l *Link, own, all []E, ends []int) error {
+	return moveLists(l, own, all, ends, false)
+}
+
+// Deal does the reverse.
+func Deal[E any](l *Link, own, all []E, ends []int) error { return moveLists(l, own, all, ends, true) }
+
+func moveLists[E any](l *Link, own, all []E, ends []int, deals bool) error {
+	if l.err != nil {
+		return l.err
+	}
+	if l.Rank() > 0 {
+		return l.Exchange(Transfer{Send: !deals, Data: Bytes(own)})
+	}
+	if deals {
+		copy(own, all)
+	} else {
+		copy(all, own)
+	}
+	transfers := make([]Transfer, len(ends))
+	for rank := 1; rank < len(ends); rank++ {
+		transfers[rank] = Transfer{Peer: rank, Send: deals, Data: Bytes(all[ends[rank-1]:ends[rank]])}
+	}
+	return l.Exchange(transfers...)
+}
+
+// Join is [Collect] into a new list, which rank 0 gets with its [Ends].
+func Join[E any](l *Link, own []E) (all []E, ends []int, err error) {
+	if ends, err = Ends(l, len(own)); err == nil && l.Rank() == 0 {
+		all = make([]E, ends[len(ends)-1])
+	}
+	return all, ends, Collect(l, own, all, ends)
+}

@@ -12,8 +12,8 @@ import (
 type Slot struct {
 	Task, Peer int32
 	Send       bool
-	// Turn orders the messages between two ranks. Both give a message the same turn, and no message may depend,
-	// on any rank, on one of a later turn.
+	// Turn orders the messages between two ranks. Both give a message the same turn, and list those of one turn in the
+	// same order. No message may depend, on any rank, on one that comes later.
 	Turn int
 }
 
@@ -27,7 +27,7 @@ type Schedule struct {
 // NewSchedule returns the schedule of a graph that has so many tasks.
 func NewSchedule(tasks int, slots []Slot) *Schedule {
 	s := &Schedule{slots: slices.Clone(slots), slotOf: slices.Repeat([]int32{-1}, tasks)}
-	slices.SortFunc(s.slots, func(a, b Slot) int { return cmp.Or(cmp.Compare(a.lane(), b.lane()), cmp.Compare(a.Turn, b.Turn)) })
+	slices.SortStableFunc(s.slots, func(a, b Slot) int { return cmp.Or(cmp.Compare(a.lane(), b.lane()), cmp.Compare(a.Turn, b.Turn)) })
 	for i, slot := range s.slots {
 		s.slotOf[slot.Task] = int32(i)
 	}
@@ -44,12 +44,13 @@ func (s Slot) lane() int32 {
 // A Body does the tasks of a graph, and has the memory of its transfers.
 type Body interface {
 	task.Body
+	// Buffer is called as a transfer starts. One that is empty ends at once.
 	Buffer(task int32) []byte
 }
 
 // Run runs the graph as [task.Graph.RunWithEvents] does.
 func (s *Schedule) Run(ctx context.Context, l *Link, g *task.Graph, threads int, body Body) error {
-	return g.RunWithEvents(ctx, threads, body, &events{s, l, body, make([]slotState, len(s.slots))})
+	return g.RunWithEvents(ctx, threads, body, &events{s, l, body, make([]slotState, len(s.slots)), nil})
 }
 
 type slotState uint8
@@ -65,6 +66,7 @@ type events struct {
 	link  *Link
 	body  Body
 	state []slotState
+	empty []int32 // tasks that the next poll ends
 }
 
 func (e *events) Has(t int32) bool { return e.slotOf[t] >= 0 }
@@ -76,9 +78,16 @@ func (e *events) Start(t int32) {
 		if i > 0 && e.slots[i-1].lane() == slot.lane() && e.state[i-1] != started {
 			return
 		}
-		e.link.start(Transfer{Peer: int(slot.Peer), Send: slot.Send, Data: e.body.Buffer(slot.Task)}, slot.Task)
+		if data := e.body.Buffer(slot.Task); len(data) > 0 {
+			e.link.start(Transfer{Peer: int(slot.Peer), Send: slot.Send, Data: data}, slot.Task)
+		} else {
+			e.empty = append(e.empty, slot.Task)
+		}
 		e.state[i] = started
 	}
 }
 
-func (e *events) Poll(ended []int32, idle bool) ([]int32, error) { return e.link.poll(ended, idle) }
+func (e *events) Poll(ended []int32, idle bool) ([]int32, error) {
+	ended, e.empty = append(ended, e.empty...), e.empty[:0]
+	return e.link.poll(ended, idle)
+}

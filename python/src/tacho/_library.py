@@ -57,6 +57,7 @@ _SIGNATURES = {
     "serialize": "pp",
     "deserialize": "plpp",
     "factorize_schur": "pplpp",
+    "factorize_mpi": "pipp",
     "schur_complement": "pipl",
     "schur_reduce": "pilplpl",
     "schur_expand": "pilplplpl",

@@ -1,0 +1,225 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tacho-solver/tacho"
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/ranks"
+	"github.com/tacho-solver/tacho/internal/ranks/mpi"
+	"github.com/tacho-solver/tacho/internal/store/factorfile"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/message"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+)
+
+// A Joined is one rank's hold on a factor of any method, in a program that runs MPI itself. All ranks call each method
+// but Dims together, from a thread that may call MPI, and all get the error of the first that has one. Between calls the
+// ranks and MPI are the program's.
+type Joined[T crs.Scalar] struct {
+	world      *ranks.World // nil once closed
+	leave      func() error
+	pattern    *crs.Pattern // of the rank's rows
+	first      int          // of those, in the whole matrix
+	rows, cols int          // the rank's part of B and of X
+
+	// Rank 0 alone has these.
+	whole     *crs.Matrix[T]
+	factor    *tacho.Factor[T]
+	entryEnds []int
+}
+
+// Join is [tacho.Factorize] on the ranks of a communicator, which is given as MPI_Comm_c2f returns it. Each rank passes
+// the next rows of the matrix, in the order of the ranks, with all its columns; it may have none. Only the options of
+// rank 0 count, and their threads and memory limit are for each rank. No reference to the rows' values is kept.
+//
+// It uses the MPI library that the process has loaded and initialized, and changes nothing of that: its messages pass on
+// a copy of the communicator, which Close frees.
+func Join[T crs.Scalar](ctx context.Context, communicator int, rows *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
+	network, leave, err := mpi.Join(communicator)
+	if err != nil {
+		return nil, err
+	}
+	return join(ctx, ranks.NewWorld(network, network.Library()), leave, rows, o)
+}
+
+func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error, rows *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
+	j := &Joined[T]{world: w, leave: leave, pattern: rows.Pattern()}
+	err := j.gather(rows)
+	if err == nil {
+		err = j.lead(ctx, func() (err error) {
+			own := *cmp.Or(o, new(tacho.Options))
+			if own.Backend != nil {
+				return &tacho.OptionError{Field: "Backend", Reason: "the communicator is the back end"}
+			}
+			own.Backend = (*World)(w).Backend()
+			j.factor, err = tacho.Factorize(ctx, j.whole, &own)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, cmp.Or(err, leave())
+	}
+	return j, nil
+}
+
+// lead runs body on rank 0, and gives all ranks its error.
+func (j *Joined[T]) lead(ctx context.Context, body func() error) error {
+	result, _ := j.world.Lead(ctx, body) // the link keeps its error
+	return j.world.Agree(result)
+}
+
+// agreeOn returns the first rank's error, or one that names what a rank has not in common with rank 0.
+func (j *Joined[T]) agreeOn(what string, own [2]int, err error) error {
+	first := own
+	_ = message.Broadcast(j.world.Link(), first[:]) // the link keeps its error
+	if err == nil && own != first {
+		err = &crs.ShapeError{Reason: what + " are not those of rank 0"}
+	}
+	return j.world.Agree(err)
+}
+
+// gather assembles the matrix on rank 0.
+func (j *Joined[T]) gather(rows *crs.Matrix[T]) (err error) {
+	var cols int
+	if j.pattern == nil {
+		err = engine.NilMatrixError()
+	} else {
+		j.rows, cols = rows.Dims()
+	}
+	if err := j.agreeOn("the matrix's columns or type", [2]int{cols, int(factorfile.TypeOf[T]())}, err); err != nil {
+		return err
+	}
+	link := j.world.Link()
+	start, columns := j.pattern.Arrays()
+	rowEnds, _ := message.Ends(link, j.rows)
+	j.entryEnds, _ = message.Ends(link, len(columns))
+	if err := message.BroadcastSlice(link, &rowEnds); err != nil {
+		return err
+	}
+	rank, size, total := link.Rank(), link.Size(), rowEnds[link.Size()-1]
+	if j.first, j.cols = rowEnds[rank]-j.rows, j.rows; total != cols {
+		j.cols = (rank+1)*cols/size - rank*cols/size
+	}
+	var entries int
+	if rank == 0 {
+		entries = j.entryEnds[size-1]
+		err = engine.CheckMemory("the matrix, on rank 0,", int64(entries)*int64(8+scalar.Size[T]())+8*int64(total), 0)
+	} else {
+		total = 0
+	}
+	if err := j.world.Agree(err); err != nil {
+		return err
+	}
+	allStart, allColumns, values := make([]int, total+1), make([]int, entries), make([]T, entries)
+	err = errors.Join(message.Collect(link, start[1:], allStart[1:], rowEnds), message.Collect(link, columns, allColumns, j.entryEnds), message.Collect(link, rows.Values(), values, j.entryEnds))
+	if err == nil && rank == 0 {
+		for other := 1; other < size; other++ {
+			for i := rowEnds[other-1]; i < rowEnds[other]; i++ {
+				allStart[i+1] += j.entryEnds[other-1]
+			}
+		}
+		j.whole, err = crs.New(total, cols, allStart, allColumns, values)
+	}
+	return j.world.Agree(err)
+}
+
+// Dims returns how many rows of B and of X the rank has. Those of B are its rows of the matrix. So are those of X, unless
+// the matrix is not square: then rank r of P has the rows from r n / P on, rounded down, for n columns.
+func (j *Joined[T]) Dims() (b, x int) { return j.rows, j.cols }
+
+// Refactorize is [tacho.Factor.Refactorize] for the rank's rows. Another pattern on any rank leaves the factor as it was.
+func (j *Joined[T]) Refactorize(ctx context.Context, rows *crs.Matrix[T]) error {
+	if j.world == nil {
+		return ErrClosed
+	}
+	err := engine.CheckPattern(rows.Pattern(), j.pattern)
+	if other, ok := errors.AsType[*factor.PatternError](err); ok && other.Row >= 0 {
+		other.Row += j.first
+	}
+	if err := j.world.Agree(err); err != nil {
+		return err
+	}
+	var values []T
+	if j.whole != nil {
+		values = j.whole.Values()
+	}
+	if err := message.Collect(j.world.Link(), rows.Values(), values, j.entryEnds); err != nil {
+		return err
+	}
+	return j.lead(ctx, func() error { return j.factor.Refactorize(ctx, j.whole) })
+}
+
+// Solve sets the rank's rows of X from its rows of B, as [tacho.Factor.SolveMany] does, or with the transpose or the
+// adjoint, under which the two exchange their [Joined.Dims]. They may overlap.
+func (j *Joined[T]) Solve(ctx context.Context, x, b crs.Dense[T], op crs.Op) error {
+	if j.world == nil {
+		return ErrClosed
+	}
+	rows, cols := j.Dims()
+	if op != crs.Plain {
+		rows, cols = cols, rows
+	}
+	err := vectors.CheckShapes(rows, cols, x, b)
+	if op < crs.Plain || op > crs.Adjoint {
+		err = &crs.ShapeError{Reason: fmt.Sprintf("the operation %d is unknown", op)}
+	}
+	if err := j.agreeOn("the number of right-hand sides or the operation", [2]int{b.Cols, int(op)}, err); err != nil || b.Cols == 0 {
+		return err
+	}
+	link, width := j.world.Link(), b.Cols
+	own, solution := vectors.Clone(b), crs.NewDense[T](x.Rows, width)
+	allB, _, _ := message.Join(link, own.Data[:b.Rows*width]) // the link keeps its error
+	ends, _ := message.Ends(link, len(solution.Data))
+	var allX []T
+	err = j.lead(ctx, func() error {
+		allX = make([]T, slices.Max(ends))
+		whole := func(data []T) crs.Dense[T] {
+			return crs.Dense[T]{Rows: len(data) / width, Cols: width, Stride: width, Data: data}
+		}
+		solve := [...]func(context.Context, crs.Dense[T], crs.Dense[T]) error{crs.Plain: j.factor.SolveMany, crs.Transposed: j.factor.SolveTransposed, crs.Adjoint: j.factor.SolveAdjoint}
+		return solve[op](ctx, whole(allX), whole(allB))
+	})
+	if _, stored := errors.AsType[*factor.AccuracyError](err); err != nil && !stored {
+		return err
+	}
+	if err := message.Deal(link, solution.Data, allX, ends); err != nil {
+		return err
+	}
+	vectors.Copy(x, solution)
+	return err
+}
+
+// Summary gives every rank that of the whole factor.
+func (j *Joined[T]) Summary() (s factor.Summary, err error) {
+	if j.world == nil {
+		return s, ErrClosed
+	}
+	if err := j.lead(context.Background(), func() (err error) {
+		s, err = j.factor.Summary()
+		return err
+	}); err != nil {
+		return s, err
+	}
+	err = ranks.Tell(j.world, 0, &s)
+	return s, err
+}
+
+// Close frees the factor and the copy of the communicator. It passes no message of its own, so it may follow MPI_Finalize.
+// A second call does nothing.
+func (j *Joined[T]) Close() error {
+	if j.world == nil {
+		return nil
+	}
+	if j.factor != nil {
+		_ = j.factor.Close() // which finds no rank serving: each drops its own part
+	}
+	j.world, j.whole, j.factor = nil, nil, nil
+	return j.leave()
+}

@@ -1,0 +1,170 @@
+package ranks
+
+import (
+	"context"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/dense/kernel"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/method/frontal"
+	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/message"
+)
+
+// A pivotedPart is one rank's piece of a factor of LDL' or LU.
+type pivotedPart[T crs.Scalar] struct {
+	part[T]
+	fronts *frontal.Part[T]
+	powers []int16   // as the values
+	scales []float64 // of the rank's pivots, if they have signs
+}
+
+func (p *pivotedPart[T]) build(c command, s *share) outcome {
+	kernels, _ := kernel.For[T]() // the census has seen to that
+	if p.expect(s); p.link.Rank() > 0 {
+		p.powers = memory.Raw[int16](len(p.values))
+	}
+	o := sound()
+	options := frontal.Options{Form: c.Form, Threads: c.Threads, Signs: s.signs, Regularization: c.Regularization, Floor: c.Floor}
+	fronts, err := frontal.NewPart(&s.Assignment, &s.entries, c.Rows, kernels, options, frontal.NewBudget(engine.Limits{MaxMemory: c.MaxMemory}))
+	if o.note(err); s.signs != nil {
+		s.Pivots(true, func(lo, hi int32) { p.scales = append(p.scales, make([]float64, hi-lo)...) })
+	}
+	p.fronts = fronts
+	return o
+}
+
+func (p *pivotedPart[T]) serve(ctx context.Context, c command) (err error) {
+	switch c.Op {
+	case opFactor:
+		_, err = p.attempt(ctx, c, frontal.Trial[T]{})
+	case opDiagonal:
+		_, err = p.collect(c, new(frontal.Pivots[T]))
+	case opSolve:
+		_, err = p.solve(ctx, c, end[T]{}, end[T]{})
+	}
+	return err
+}
+
+// attempt takes the lists of a trial on rank 0. Its Columns are by pivots, listed by ranks.
+func (p *pivotedPart[T]) attempt(ctx context.Context, c command, t frontal.Trial[T]) (outcome, error) {
+	began, o := p.link.Sent, sound()
+	t.Values, t.Powers = dealEntries(p.link, p.sources, t.Values, &p.values), dealEntries(p.link, p.sources, t.Powers, &p.powers)
+	if c.Signed {
+		_ = message.Deal(p.link, p.scales, t.Columns, p.ends) // the link keeps its error
+	}
+	if t.Columns, t.Threshold, t.Patience, t.Replay = p.scales, c.Threshold, c.Patience, c.Replay; p.link.Err() == nil {
+		_ = p.link.Watch(ctx, func(ctx context.Context) {
+			var err error
+			o.Report, err = p.fronts.Attempt(ctx, p.link, t)
+			o.Cancelled = ctx.Err() != nil
+			o.note(err)
+		})
+	}
+	return p.worst(o, &p.usage.Factor, began)
+}
+
+// collect makes a factor of the last attempt, and brings rank 0's pivots up to date. New ones are labels, listed by ranks.
+func (p *pivotedPart[T]) collect(c command, all *frontal.Pivots[T]) (o outcome, err error) {
+	if o = sound(); c.Changed {
+		records, _, _ := message.Join(p.link, p.fronts.Records()) // the link keeps its error
+		if err := message.BroadcastSlice(p.link, &records); err != nil {
+			return o, err
+		}
+		var labels [2][]int32
+		labels, o.Stored = p.fronts.Rebuild(records)
+		p.solver = p.fronts.Solver
+		all.Rows, _, _ = message.Join(p.link, labels[1])
+		all.Columns, p.ends, _ = message.Join(p.link, labels[0])
+		if all.Inverse = make([]T, len(all.Columns)); c.Form != frontal.General {
+			all.Rows, all.Coupling = nil, make([]T, len(all.Columns))
+		}
+	}
+	inverse, coupling := p.fronts.Gather()
+	if _ = message.Collect(p.link, inverse, all.Inverse, p.ends); c.Form != frontal.General {
+		_ = message.Collect(p.link, coupling, all.Coupling, p.ends)
+	}
+	o.Columns = p.solver.Columns()
+	return p.worst(o, new(Traffic), p.link.Sent)
+}
+
+// A pivoted is rank 0's [frontal.Remote].
+type pivoted[T crs.Scalar] struct {
+	spread[T]
+	own    *pivotedPart[T]
+	form   frontal.Form
+	signed bool
+
+	pivots        frontal.Pivots[T]
+	rows, columns []float64 // the scales of the last attempt
+}
+
+func newPivoted[T crs.Scalar](w *World) frontal.Builder[T] {
+	return func(a *symbolic.Analysis, o frontal.Options, limits engine.Limits) (frontal.Remote[T], error) {
+		r := &pivoted[T]{own: new(pivotedPart[T]), form: o.Form, signed: o.Signs != nil}
+		c := command{Pivots: true, Form: o.Form, Regularization: o.Regularization, Floor: o.Floor}
+		return r, r.create(w, &r.own.part, r.own, a, c, limits, o.Signs)
+	}
+}
+
+// Attempt holds the sum of the ranks' delays to the patience, so it gives up where one process would.
+func (r *pivoted[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (none frontal.Pivots[T], err error) {
+	if r.columns = append(r.columns[:0], t.Columns...); r.form == frontal.General {
+		r.rows = append(r.rows[:0], t.Rows...)
+	}
+	if t.Columns = nil; r.signed { // nothing is delayed, so the pivots stay with their ranks
+		for _, row := range r.planned {
+			t.Columns = append(t.Columns, r.columns[row])
+		}
+	}
+	c := command{Op: opFactor, Form: r.form, Signed: r.signed, Threshold: t.Threshold, Patience: t.Patience, Replay: t.Replay}
+	o, err := r.together(ctx, c, func(c command) (outcome, error) { return r.own.attempt(ctx, c, t) })
+	r.factorSent.Store(o.Sent)
+	switch {
+	case err != nil:
+		return none, err
+	case o.Added > t.Patience:
+		return none, frontal.ErrDelays
+	case r.form == frontal.General && o.Zeros > 0:
+		return frontal.Pivots[T]{Outcome: o.Outcome}, nil
+	}
+	if r.pivots.Outcome, r.pivots.Added = o.Outcome, o.Added; o.WrongRow >= 0 {
+		r.pivots.WrongRow = int(r.tree.Perm[o.WrongRow])
+	}
+	c.Op, c.Changed = opDiagonal, o.Changed
+	if o, err = r.together(ctx, c, func(c command) (outcome, error) { return r.own.collect(c, &r.pivots) }); err != nil || !c.Changed {
+		return r.pivots, err
+	}
+	r.width, r.pivots.Stored = o.Columns, o.Stored
+	for _, labels := range [][]int32{r.pivots.Rows, r.pivots.Columns} {
+		for k, label := range labels {
+			labels[k] = r.tree.Perm[label]
+		}
+	}
+	return r.pivots, nil
+}
+
+// Solve takes LU's lower side forward, unless it is transposed.
+func (r *pivoted[T]) Solve(ctx context.Context, x, b crs.Dense[T], s frontal.System) (finite bool, err error) {
+	upper := end[T]{rows: r.pivots.Columns, scale: r.columns}
+	if s == frontal.Probed {
+		upper.scale = nil
+	}
+	from, to, lower := upper, upper, end[T]{rows: r.pivots.Rows, scale: r.rows}
+	fromTwin := r.form == frontal.General && s != frontal.Transposed
+	if fromTwin {
+		from = lower
+	} else if r.form == frontal.General {
+		to = lower
+	}
+	from.Dense, to.Dense = b, x
+	return r.solve(ctx, to, from, fromTwin)
+}
+
+func (r *pivoted[T]) Name() string { return "" }
+
+func (r *pivoted[T]) Close() error {
+	r.own, r.pivots, r.rows, r.columns = nil, frontal.Pivots[T]{}, nil, nil
+	return r.spread.Close()
+}
