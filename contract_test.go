@@ -269,6 +269,7 @@ func (c *contract[T]) saves() {
 }
 
 func (c *contract[T]) refactorizes() {
+	c.rng = seeded(4) // so that every place gets the same matrix, whatever it has drawn so far
 	c.a = c.matrix()
 	check(c.T, c.f.Refactorize(c.Context(), c.a))
 	c.solves()

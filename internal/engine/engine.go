@@ -136,6 +136,8 @@ type Backend struct {
 	Pivoting []any
 	// Offloads says that the host is idle during a factorization, and can check the matrix meanwhile.
 	Offloads bool
+	// Orders, if not nil, returns a context under which the back end takes a part in orderings.
+	Orders func(context.Context) context.Context
 	// NewSplitter, if not nil, is called for each factor.
 	NewSplitter func() Splitter
 }
@@ -148,6 +150,14 @@ func BuilderOf[B any](b *Backend) (builder B) {
 		}
 	}
 	return builder
+}
+
+// Ordering returns the context for the analysis of a factor on the back end, which may be nil.
+func (b *Backend) Ordering(ctx context.Context) context.Context {
+	if b == nil || b.Orders == nil {
+		return ctx
+	}
+	return b.Orders(ctx)
 }
 
 // Pivots reports whether the back end takes LDL' and LU. Nil is this process's threads.

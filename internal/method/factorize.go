@@ -32,6 +32,7 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 	}
 	r := recipe{method: c.Method, limits: c.ThreadLimits(), backend: c.Backend, given: c.Limits}
 	rows, _ := a.Dims()
+	ctx = c.Backend.Ordering(ctx)
 	if r.pivoting, err = c.Pivoting.Options(rows, r.limits); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ import (
 // Backend returns the job as a place to factor.
 func (w *World) Backend() engine.Backend {
 	return engine.Backend{Float32: newCholesky[float32](w), Float64: newCholesky[float64](w), Complex64: newCholesky[complex64](w), Complex128: newCholesky[complex128](w),
-		Pivoting: []any{newPivoted[float32](w), newPivoted[float64](w), newPivoted[complex64](w), newPivoted[complex128](w)}}
+		Pivoting: []any{newPivoted[float32](w), newPivoted[float64](w), newPivoted[complex64](w), newPivoted[complex128](w)}, Orders: w.orders}
 }
 
 // A spread is rank 0's hold on a factor of any method. Its calls take turns in the world.

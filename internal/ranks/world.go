@@ -3,11 +3,13 @@
 package ranks
 
 import (
+	"cmp"
 	"context"
 	"runtime/debug"
 
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
+	"github.com/tacho-solver/tacho/internal/order/dissect"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/perf"
@@ -95,6 +97,22 @@ func (w *World) PingPong() (table perf.Table, err error) {
 	return table, err
 }
 
+// orders has all ranks share the dissections under a context.
+func (w *World) orders(ctx context.Context) context.Context {
+	if w.Size() == 1 {
+		return ctx
+	}
+	return dissect.Sharing(ctx, func(lead func(*message.Link, int) error) error {
+		return w.do(func() error {
+			states, err := w.takeCensus()
+			if err := cmp.Or(err, w.command(command{Op: opDissect})); err != nil {
+				return err
+			}
+			return lead(w.link, fairThreads(states))
+		})
+	})
+}
+
 // A command is what rank 0 broadcasts before each step that all ranks take together.
 type command struct {
 	Op     operation
@@ -124,6 +142,7 @@ const (
 	opQuit operation = iota
 	opCensus
 	opPingPong
+	opDissect
 	opCreate
 	opFactor
 	opSolve
@@ -151,6 +170,9 @@ func (r *rank) serve(ctx context.Context) (err error) {
 			_, err = r.census()
 		case opPingPong:
 			_, err = r.pingPong()
+		case opDissect:
+			err = dissect.Serve(ctx, r.link)
+			debug.FreeOSMemory()
 		case opClose:
 			delete(r.parts, c.Factor)
 			debug.FreeOSMemory()

@@ -141,7 +141,7 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	o = tacho.Options{Method: j.Method, Mixed: j.Precision == Mixed, Refinement: j.refinement(j.Precision == Mixed),
 		Backend: j.backend, Threads: j.Files.Threads, ScratchDir: j.Scratch}
 	if o.Backend != nil {
-		o.Threads = j.rankThreads()
+		o.Threads, ctx = j.rankThreads(), (*sealed.Box[engine.Backend])(o.Backend).Open().Ordering(ctx)
 	}
 	if o.Pivoting, err = j.pivoting(ctx); err != nil {
 		return o, err

@@ -5,6 +5,7 @@
 package dissect
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -84,8 +85,7 @@ func (d *Dissection) Finish(rivalFlops float64) (*symbolic.Draft, []symbolic.Blo
 		threads = 1
 	}
 	d.stores[1], d.workers = newStore(d.g), make([]worker, threads)
-	task.Run(threads, func(w *task.Worker) { d.dissectAll(w, d.root.children) })
-	if err := d.ctx.Err(); err != nil || d.beaten.Load() {
+	if err := cmp.Or(d.run(threads), d.ctx.Err()); err != nil || d.beaten.Load() {
 		return nil, nil, err
 	}
 	d.draft.Leaves = d.root.appendLeaves(nil)
@@ -103,13 +103,27 @@ func (d *Dissection) dissectAll(w *task.Worker, pieces []piece) {
 }
 
 func (d *Dissection) dissect(w *task.Worker, p *piece) {
-	if p.store != nil {
-		if b := d.bisect(w, p); d.ctx.Err() == nil && d.acceptable(b.Weights) {
-			d.split(w, p, b)
-			d.dissectAll(w, p.children)
-			return
-		}
+	if d.divide(w, p) {
+		d.dissectAll(w, p.children)
+	} else {
+		d.orderLeaf(w, p)
 	}
+}
+
+// divide gives a piece its children, unless it is to be a leaf.
+func (d *Dissection) divide(w *task.Worker, p *piece) bool {
+	if p.store == nil {
+		return false
+	}
+	b := d.bisect(w, p)
+	if d.ctx.Err() != nil || !d.acceptable(b.Weights) {
+		return false
+	}
+	d.split(w, p, b)
+	return true
+}
+
+func (d *Dissection) orderLeaf(w *task.Worker, p *piece) {
 	if d.BandedLeaves {
 		d.workers[w.ID()].leaf.band(d, p)
 		return

@@ -3,6 +3,7 @@ package message
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // An alarm is one byte from rank 0 to each other rank: 1 as soon as its context ends, or else 0 when its work does.
@@ -32,6 +33,27 @@ func (l *Link) Watch(ctx context.Context, work func(context.Context)) error {
 	}
 	l.alarm = nil
 	return l.err
+}
+
+// alarmPeriod is soon enough for a person who has pressed a key.
+const alarmPeriod = 20 * time.Millisecond
+
+// Beside is Watch for work that passes no message. It runs on another goroutine, while this one listens.
+func (l *Link) Beside(ctx context.Context, work func(context.Context)) error {
+	return l.Watch(ctx, func(ctx context.Context) {
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			work(ctx)
+		}()
+		for tick := time.Tick(alarmPeriod); ; l.ended, _ = l.poll(l.ended[:0], false) {
+			select {
+			case <-done:
+				return
+			case <-tick:
+			}
+		}
+	})
 }
 
 func (a *alarm) sound(l *Link, flag byte) {
