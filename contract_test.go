@@ -81,6 +81,10 @@ var rows = []row{
 	{"ldl, complex symmetric, ranks", tacho.Options{}, onRanks, plainSymmetric, tacho.LDL},
 	{"lu, frontal, ranks", tacho.Options{}, onRanks, filled, tacho.LU},
 	{"lu, frontal, ranks, mixed", tacho.Options{Mixed: true}, onRanks, filled, tacho.LU},
+	{"ldl, gpu", tacho.Options{}, onGPU, saddle, tacho.LDL},
+	{"ldl, gpu, mixed", tacho.Options{Method: tacho.LDL, Mixed: true}, onGPU, saddle, tacho.LDL},
+	{"ldl, gpu, complex symmetric", tacho.Options{Pivoting: tacho.Pivoting{Threshold: 0.1}}, onGPU, plainSymmetric, tacho.LDL},
+	{"lu, gpu", tacho.Options{}, onGPU, filled, tacho.LU},
 }
 
 // on calls body with the row's options, for as long as its back end lasts.
@@ -134,8 +138,6 @@ func keeps[T crs.Scalar](t *testing.T, r row) {
 			switch c.f, err = tacho.Factorize(t.Context(), c.a, o); {
 			case o.Mixed && scalar.IsSingle[T]():
 				fails[*tacho.OptionError](t, err)
-			case r.place == onGPU && scalar.IsComplex[T]():
-				wraps(t, err, errors.ErrUnsupported)
 			case check(t, err):
 				for _, clause := range []func(){c.solves, c.summarizes, c.refusesBadVectors, c.sharesSolves, c.ignoresThreads, c.saves, c.paysForRows, c.refactorizes, c.recovers, c.listsPhases, c.closes} {
 					clause()

@@ -40,6 +40,8 @@ type Summary struct {
 	Device         string
 	// ScratchBytes is the size of the factor's scratch file, or 0 for a factor in memory.
 	ScratchBytes int64
+	// HostBytes of a factor on a GPU lie in the host's memory, since the device cannot hold them.
+	HostBytes int64
 
 	// LogDet is the natural logarithm of the determinant's modulus, which neither overflows nor underflows, and Sign is
 	// 1 or -1. Of a complex matrix that is not Hermitian, Sign is 0, and Phase is the determinant's argument in radians.

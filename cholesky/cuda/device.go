@@ -32,8 +32,8 @@ func Open() (*Device, error) {
 	return &Device{gpu.Device{Driver: driver, Tuning: gpufactor.Tuning()}}, nil
 }
 
-// Backend returns the device for [tacho.Options]. It takes real Cholesky factorizations, which must be closed.
-// The options' memory limit is then for the device.
+// Backend returns the device for [tacho.Options]. It takes every method and type, and its factors must be closed.
+// What the device cannot hold of one lies in the host's memory; the options' memory limit is for the two together.
 func (d *Device) Backend() *tacho.Backend { return (*tacho.Backend)(sealed.New(d.gpu.Backend())) }
 
 // Name returns the driver's name for the GPU.

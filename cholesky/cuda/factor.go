@@ -23,7 +23,7 @@ type config struct{ method.Config }
 func WithThreads(n int) Option { return func(c *config) { c.Threads = n } }
 
 // WithMaxMemory refuses, with a [*crs.LimitError] and before allocating it, a factor that needs more bytes on the device.
-// One that needs more than is free there is always refused.
+// What exceeds the device's free memory lies on the host, and counts too.
 func WithMaxMemory(bytes int64) Option { return func(c *config) { c.MaxMemory = bytes } }
 
 // WithRefinementSteps sets the most steps of refinement that a solve in mixed precision takes before it falls back.

@@ -82,7 +82,7 @@ func TestCholOnAGPURefusesWhatItCannotFactor(t *testing.T) {
 		return invokeWithStdin(t, text, append([]string{"chol", "-", "--device", "cuda"}, flags...)...)
 	}
 	on(market("coordinate real symmetric", "2 2 2|1 1 1|2 2 -1")).fails(exitCannotFactor, "row 2")
-	on(market("coordinate complex hermitian", "1 1 1|1 1 1 0")).fails(exitUsage, "complex128")
+	on(market("coordinate complex hermitian", "1 1 1|1 1 1 0")).succeeds("transfer")
 	on(market("coordinate real symmetric", "1 1 1|1 1 1"), "--max-memory", "100").fails(exitOverLimit, "GPU")
 	on(market("coordinate real symmetric", "0 0 0"), "--repeat", "1").succeeds("transfer")
 }

@@ -16,7 +16,7 @@ func newLSQCommand(a *app) *cobra.Command {
 		Example: "  tacho lsq design.mtx --rhs observations.mtx -o fit.mtx\n  tacho lsq jacobian.mtx --rhs r.mtx --weights w.mtx --damping 1e-3",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	s := a.asJob(command, job.Solve, solveFlags+" scratch precision mpi null-space")
+	s := a.asJob(command, job.Solve, solveFlags+" scratch precision device mpi null-space")
 	s.Method = tacho.LeastSquares
 	flags := command.Flags()
 	flags.Lookup("precision").Usage = "compute in this precision: `double|single`"

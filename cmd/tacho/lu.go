@@ -16,7 +16,7 @@ func newLUCommand(a *app) *cobra.Command {
 		Example: "  tacho lu jacobian.mtx --rhs residual.mtx -o step.mtx\n  tacho lu circuit.mtx --repeat 3 --json",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	s := a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor mpi pivot-threshold transpose adjoint")
+	s := a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor device mpi pivot-threshold transpose adjoint")
 	s.Method = tacho.LU
 	command.MarkFlagsMutuallyExclusive("transpose", "adjoint")
 	return command

@@ -19,7 +19,7 @@ func newSolveCommand(a *app) *cobra.Command {
 		Example: "  tacho solve a.mtx --rhs b.mtx -o x.mtx --save-factor a.factor\n  tacho solve a.factor --rhs load.mtx -o displacement.mtx",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor mpi transpose adjoint semidefinite null-space update downdate update-rank")
+	a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor device mpi transpose adjoint semidefinite null-space update downdate update-rank")
 	command.MarkFlagsMutuallyExclusive("transpose", "adjoint")
 	return command
 }
@@ -57,7 +57,7 @@ func newLDLCommand(a *app) *cobra.Command {
 		Example: "  tacho ldl kkt.mtx --rhs b.mtx -o x.mtx\n  tacho ldl kkt.mtx --quasi-definite --regularization 1e-8",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	s := a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor mpi pivot-threshold semidefinite null-space")
+	s := a.asJob(command, job.Solve, solveFlags+" scratch precision cond save-factor device mpi pivot-threshold semidefinite null-space")
 	s.Method = tacho.LDL
 	flags := command.Flags()
 	flags.BoolVar(&s.QuasiDefinite, "quasi-definite", false, "never pivot; the pivots' signs are the diagonal's, or those of --signs")

@@ -1,8 +1,10 @@
-// Package gpu is Cholesky on an NVIDIA GPU, as a back end of the life cycle.
+// Package gpu is an NVIDIA GPU as a back end of the life cycle. Real Cholesky runs the fixed plans of package rounds,
+// and all else the pivoting ones of package levels.
 package gpu
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -28,29 +30,40 @@ type Device struct {
 	// Driver is nil in tests, where the same plans run in plain loops on the host.
 	Driver *cuda.Device
 	Tuning rounds.Tuning
+	// Memory, if positive, is the most of the device's that one factor takes.
+	Memory int64
 
 	reportedSetup atomic.Int64 // by earlier factors
 }
 
 // Backend returns the device as a place to factor.
 func (d *Device) Backend() engine.Backend {
-	b := engine.Backend{Takes: "a GPU takes only Cholesky, in float64 and float32", Float32: builder[float32](d), Float64: builder[float64](d), Offloads: true}
+	b := engine.Backend{Float32: builder(d, newReal[float32]), Float64: builder(d, newReal[float64]),
+		Complex64: builder(d, newUnpivoted[complex64]), Complex128: builder(d, newUnpivoted[complex128]),
+		Pivoting: []any{pivoting[float32](d), pivoting[float64](d), pivoting[complex64](d), pivoting[complex128](d)}, Offloads: true}
 	if d.Driver != nil {
 		b.NewSplitter = func() engine.Splitter { return &transfers{device: d, last: d.Driver.Transfers()} }
 	}
 	return b
 }
 
-// A runner runs a plan: a gpufactor.Engine, or a rounds.Host.
-type runner[T scalar.Real] interface {
+func (d *Device) name() string {
+	if d.Driver == nil {
+		return ""
+	}
+	return d.Driver.Name
+}
+
+// A runner computes a Cholesky factor: a gpufactor.Engine, a rounds.Host, or an unpivoted.
+type runner[T crs.Scalar] interface {
 	Factor(ctx context.Context, values []T) (failed int, err error)
 	Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error)
-	Pivots() ([]T, error)
+	Pivots() ([]float64, error)
 	Close() error
 }
 
 // A resident is the engine of a factor that lives on a device.
-type resident[T scalar.Real] struct {
+type resident[T crs.Scalar] struct {
 	engine.Counts[T]
 	runner[T]
 	name   string
@@ -58,17 +71,26 @@ type resident[T scalar.Real] struct {
 	matrix refine.System[T]
 }
 
-func builder[T scalar.Real](d *Device) engine.Builder[T] {
-	return func(a *symbolic.Analysis, limits engine.Limits) (_ engine.Engine[T], err error) {
-		r := &resident[T]{Counts: engine.CountsOf[T](a), tree: a.Tree()}
-		if d.Driver == nil {
-			r.runner = rounds.NewHost[T](rounds.New(a, d.Tuning), a)
-		} else {
-			r.name = d.Driver.Name
-			r.runner, err = gpufactor.New[T](d.Driver, a, d.Tuning, limits.MaxMemory)
-		}
-		return r, err
+func builder[T crs.Scalar](d *Device, newRunner func(*Device, *symbolic.Analysis, engine.Limits) (runner[T], error)) engine.Builder[T] {
+	return func(a *symbolic.Analysis, limits engine.Limits) (engine.Engine[T], error) {
+		r, err := newRunner(d, a, limits)
+		return &resident[T]{Counts: engine.CountsOf[T](a), runner: r, name: d.name(), tree: a.Tree()}, err
 	}
+}
+
+// newReal takes the fixed plan, unless the device cannot hold all of that.
+func newReal[T scalar.Real](d *Device, a *symbolic.Analysis, limits engine.Limits) (runner[T], error) {
+	if d.Memory > 0 && gpufactor.Bytes[T](a) > d.Memory {
+		return newUnpivoted[T](d, a, limits)
+	}
+	if d.Driver == nil {
+		return rounds.NewHost[T](rounds.New(a, d.Tuning), a), nil
+	}
+	e, err := gpufactor.New[T](d.Driver, a, d.Tuning, limits.MaxMemory)
+	if over, ok := errors.AsType[*crs.LimitError](err); ok && (limits.MaxMemory <= 0 || over.Available < limits.MaxMemory) {
+		return newUnpivoted[T](d, a, limits)
+	}
+	return e, err
 }
 
 func (r *resident[T]) Factor(ctx context.Context, a refine.System[T]) error {
@@ -80,7 +102,7 @@ func (r *resident[T]) Factor(ctx context.Context, a refine.System[T]) error {
 	if err != nil {
 		return err
 	}
-	return &factor.NotPositiveDefiniteError{Row: int(r.tree.Perm[failed]), Pivot: float64(pivots[failed])}
+	return &factor.NotPositiveDefiniteError{Row: int(r.tree.Perm[failed]), Pivot: pivots[failed]}
 }
 
 func (r *resident[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
@@ -97,18 +119,24 @@ func (r *resident[T]) Summary() (s factor.Summary, err error) {
 	}
 	reciprocals := make([]float64, len(pivots))
 	for k, pivot := range pivots {
-		reciprocals[k] = 1 / math.Sqrt(float64(pivot))
+		reciprocals[k] = 1 / math.Sqrt(pivot)
 	}
 	s = definite.Summarize(r.matrix, r.Counts, r.tree, slices.Values([][]float64{reciprocals}))
+	if u, ok := r.runner.(unpivoted[T]); ok {
+		s.HostBytes = u.Spilled()
+	}
 	s.Device = r.name
 	return s, nil
 }
 
 var errNoTables = fmt.Errorf("%w: the model has none of a GPU; tacho perf --device cuda -o FILE saves one that has", perf.ErrEmptyTable)
 
-// Work is bounded by the tables of the model's device.
 func (r *resident[T]) Work(phase engine.Phase, columns int) engine.Work {
-	work := r.Counts.Work(phase, columns)
+	return locate(r.Counts.Work(phase, columns))
+}
+
+// locate has work bounded by the tables of the model's device.
+func locate(work engine.Work) engine.Work {
 	work.Elsewhere = func(m *perf.Model, w perf.Work) (perf.Bound, error) {
 		if m == nil || m.Device == nil {
 			return perf.Bound{}, errNoTables

@@ -14,6 +14,14 @@ import (
 // ErrClosed is the error of a device, or of something on it, that is used after Close.
 var ErrClosed = factor.ErrClosed
 
+// UnlessClosed drops that error, for a Close.
+func UnlessClosed(err error) error {
+	if errors.Is(err, ErrClosed) {
+		return nil
+	}
+	return err
+}
+
 const (
 	// Streams is the number of a device's streams. The first is the main one.
 	Streams = 5

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 )
 
 // A Pointer is an address on the device.
@@ -48,6 +50,16 @@ func (o *Owner) Allocate(bytes int64) (p Pointer) {
 	return p
 }
 
+// AllocateOnHost is Allocate in the host's memory, which stays locked there. Kernels reach it over the bus.
+func (o *Owner) AllocateOnHost(bytes int64) (p Pointer) {
+	const mapped = 2
+	var host uintptr
+	o.device.driver("cuMemHostAlloc", uintptr(unsafe.Pointer(&host)), uintptr(max(bytes, 1)), mapped)
+	o.keep(o.device.driver, "cuMemFreeHost", host)
+	o.device.driver("cuMemHostGetDevicePointer_v2", uintptr(unsafe.Pointer(&p)), host, 0)
+	return p
+}
+
 // FreeMemory returns the bytes that are not allocated.
 func (d *Device) FreeMemory() int64 {
 	var free, total uint64
@@ -67,32 +79,47 @@ func At[E any](p Pointer, i int64) Pointer {
 	return p + Pointer(i)*Pointer(unsafe.Sizeof(element))
 }
 
-// Upload waits for the main stream, and copies src to the device.
+// Upload waits for the main stream, and copies src to the device, as one of its [Transfers].
 func Upload[E any](d *Device, dst Pointer, src []E) {
 	d.transfers.Uploaded += Bytes(src)
-	transfer(d, src, func(host, bytes uintptr) {
-		d.driver("cuMemcpyHtoDAsync_v2", uintptr(dst), host, bytes, d.Streams[0].handle)
-	})
+	d.timeCopy(func() { d.Put(dst, memory.Bytes(src)) })
 }
 
-// Download waits for the main stream, and copies to dst from the device.
+// Download is [Upload] the other way.
 func Download[E any](d *Device, dst []E, src Pointer) {
 	d.transfers.Downloaded += Bytes(dst)
-	transfer(d, dst, func(host, bytes uintptr) {
-		d.driver("cuMemcpyDtoHAsync_v2", host, uintptr(src), bytes, d.Streams[0].handle)
+	d.timeCopy(func() { d.Get(memory.Bytes(dst), src) })
+}
+
+func (d *Device) timeCopy(body func()) {
+	d.Streams[0].Synchronize()
+	start := time.Now()
+	body()
+	d.transfers.Copying += time.Since(start)
+}
+
+// Put copies src to the device after the work on the main stream, and waits for that. It counts as computation.
+func (d *Device) Put(dst Pointer, src []byte) {
+	d.transfer(src, func(host uintptr) {
+		d.driver("cuMemcpyHtoDAsync_v2", uintptr(dst), host, uintptr(len(src)), d.Streams[0].handle)
 	})
 }
 
-// transfer keeps the host's buffer pinned for as long as the driver may hold it, and counts the time of the copy alone.
-func transfer[E any](d *Device, host []E, begin func(host, bytes uintptr)) {
-	if d.Streams[0].Synchronize(); len(host) == 0 {
+// Get is Put the other way.
+func (d *Device) Get(dst []byte, src Pointer) {
+	d.transfer(dst, func(host uintptr) {
+		d.driver("cuMemcpyDtoHAsync_v2", host, uintptr(src), uintptr(len(dst)), d.Streams[0].handle)
+	})
+}
+
+// transfer keeps the host's buffer pinned for as long as the driver may hold it.
+func (d *Device) transfer(host []byte, begin func(host uintptr)) {
+	if len(host) == 0 {
 		return
 	}
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	pinner.Pin(&host[0])
-	start := time.Now()
-	begin(uintptr(unsafe.Pointer(&host[0])), uintptr(Bytes(host)))
+	begin(uintptr(unsafe.Pointer(&host[0])))
 	d.Streams[0].Synchronize()
-	d.transfers.Copying += time.Since(start)
 }

@@ -1,9 +1,7 @@
-// Package gpufactor runs the plans of package rounds on an NVIDIA GPU.
+// Package gpufactor runs the plans of packages rounds and levels on an NVIDIA GPU.
 package gpufactor
 
 import (
-	"errors"
-
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
 	"github.com/tacho-solver/tacho/internal/gpu/rounds"
@@ -27,82 +25,61 @@ type Engine[T scalar.Real] struct {
 	device *cuda.Device
 	owner  *cuda.Owner // nil once closed
 	plan   *rounds.Plan
-	n, rel int64
 	kernels
 	arrays
-	jobs, twigs, forwardTiles, backwardTiles, vectors, work cuda.Pointer
+	jobs   cuda.Pointer
+	solver solver[T]
 
 	factored bool // once, so that a graph may repay its recording
 	segments []cuda.Graph
-	sweeps   [maxWidth + 1]cuda.Graph // by the number of right-hand sides
+	sweeps   [rounds.SweepWidth + 1]cuda.Graph // by the number of right-hand sides
 	solved   bool
-	staging  []T
 }
 
-// A part is one array of an engine's memory.
-type part struct {
-	at    *cuda.Pointer
-	bytes int64
-	fill  func() // nil for a workspace
-}
-
-func copyOf[E any](d *cuda.Device, at *cuda.Pointer, values []E) part {
-	return part{at, cuda.Bytes(values), func() { cuda.Upload(d, *at, values) }}
-}
-
-func (p part) padded() int64 { return (p.bytes + 255) &^ 255 }
-
-// parts lists the engine's memory. Columns is the tree's, and is asked for only when it is copied.
-func (e *Engine[T]) parts(a *symbolic.Analysis, columns func() []int32) (parts []part, bytes int64) {
-	d, p, t, size := e.device, e.plan, a.Tree(), int64(scalar.Size[T]())
-	parts = []part{
-		copyOf(d, &e.fronts, p.Fronts), copyOf(d, &e.children, p.Children), copyOf(d, &e.jobs, p.Jobs),
-		copyOf(d, &e.twigs, p.Twigs), copyOf(d, &e.forwardTiles, p.Forward), copyOf(d, &e.backwardTiles, p.Backward),
-		copyOf(d, &e.arrays.rel, t.Rel), copyOf(d, &e.perm, t.Perm),
-		copyOf(d, &e.entryStart, a.Entries().Start), copyOf(d, &e.entries, a.Entries().List),
-		{&e.columns, cuda.Bytes(t.Rel), func() { cuda.Upload(d, e.columns, columns()) }},
-		{at: &e.values, bytes: size * int64(a.Pattern().NNZ())},
-		{at: &e.panels, bytes: size * p.PanelElements},
-		{at: &e.updates, bytes: size * p.UpdateElements},
-		{at: &e.pivots, bytes: size * e.n},
-		{at: &e.readers, bytes: 4 * int64(len(p.Fronts))},
-		{at: &e.failed, bytes: 4},
-		{at: &e.vectors, bytes: size * e.n * maxWidth},
-		{at: &e.work, bytes: e.workBytes(maxWidth)},
+// parts lists the engine's memory. Columns are the tree's.
+func (e *Engine[T]) parts(a *symbolic.Analysis, columns []int32) []cuda.Part {
+	p, t, s, size := e.plan, a.Tree(), &e.solver.Sweeps, int64(scalar.Size[T]())
+	s.N, s.Rows = int64(len(t.Perm)), int64(len(t.Rel))
+	parts := []cuda.Part{
+		cuda.CopyOf(&e.fronts, p.Fronts), cuda.CopyOf(&e.children, p.Children), cuda.CopyOf(&e.jobs, p.Jobs),
+		cuda.CopyOf(&e.rel, t.Rel), cuda.CopyOf(&e.columns, columns), cuda.CopyOf(&e.perm, t.Perm),
+		cuda.CopyOf(&e.entryStart, a.Entries().Start), cuda.CopyOf(&e.entries, a.Entries().List),
+		{At: &e.values, Bytes: size * int64(a.Pattern().NNZ())},
+		{At: &e.panels, Bytes: size * p.PanelElements},
+		{At: &e.updates, Bytes: size * p.UpdateElements},
+		{At: &e.pivots, Bytes: size * s.N},
+		{At: &e.readers, Bytes: 4 * int64(len(p.Fronts))},
+		{At: &e.failed, Bytes: 4},
+		{At: &s.Space, Bytes: s.Bytes(size)},
 	}
-	for _, part := range parts {
-		bytes += part.padded()
+	for i, tiles := range p.Tiles {
+		parts, s.Counts[i] = append(parts, cuda.CopyOf(&s.Tiles[i], tiles)), len(tiles)
 	}
-	return parts, bytes
-}
-
-func newEngine[T scalar.Real](d *cuda.Device, a *symbolic.Analysis, tuning rounds.Tuning) *Engine[T] {
-	return &Engine[T]{device: d, plan: rounds.New(a, tuning), n: int64(len(a.Tree().Perm)), rel: int64(len(a.Tree().Rel))}
+	return parts
 }
 
 // Bytes returns the device memory that [New] allocates.
 func Bytes[T scalar.Real](a *symbolic.Analysis) int64 {
-	_, bytes := newEngine[T](nil, a, Tuning()).parts(a, nil)
-	return bytes
+	e := &Engine[T]{plan: rounds.New(a, Tuning())}
+	return cuda.Total(e.parts(a, a.Tree().Rel)) // as long as the columns
 }
 
 // reserveBytes stay free for the graphs, and for the kernels that cuBLAS loads on first use.
 const reserveBytes = 256 << 20
 
+func room(d *cuda.Device) int64 { return max(0, d.FreeMemory()-reserveBytes) }
+
 // New allocates a factor and copies its structure to the device. One that needs more than is free, or than a positive
 // limit, gives a [*crs.LimitError] first.
 func New[T scalar.Real](d *cuda.Device, a *symbolic.Analysis, tuning rounds.Tuning, limit int64) (*Engine[T], error) {
 	columns := make(chan []int32, 1)
-	go func() {
-		columns <- a.Tree().Columns()
-		close(columns)
-	}()
-	defer func() { <-columns }()
-	e := newEngine[T](d, a, tuning)
-	parts, bytes := e.parts(a, func() []int32 { return <-columns })
+	go func() { columns <- a.Tree().Columns() }()
+	e := &Engine[T]{device: d, plan: rounds.New(a, tuning)}
+	parts := e.parts(a, <-columns)
+	bytes := cuda.Total(parts)
 	if err := d.Do(func() {
-		e.kernels = loadKernels[T](d)
-		available := max(0, d.FreeMemory()-reserveBytes)
+		e.loadKernels()
+		available := room(d)
 		if limit > 0 {
 			available = min(available, limit)
 		}
@@ -111,13 +88,7 @@ func New[T scalar.Real](d *cuda.Device, a *symbolic.Analysis, tuning rounds.Tuni
 			return
 		}
 		e.owner = d.NewOwner()
-		next := e.owner.Allocate(bytes)
-		for _, part := range parts {
-			*part.at, next = next, next+cuda.Pointer(part.padded())
-			if part.fill != nil {
-				part.fill()
-			}
-		}
+		cuda.Lay(parts, e.owner.Allocate(bytes), func(at cuda.Pointer, data []byte) { cuda.Upload(d, at, data) })
 		e.segments = make([]cuda.Graph, len(e.plan.Segments))
 		if d.Fail(nil) {
 			e.owner.Release()
@@ -152,12 +123,8 @@ func (e *Engine[T]) queue(graph *cuda.Graph, again bool, work func()) {
 
 // Close returns the engine's memory. It does nothing if the engine or its device is closed.
 func (e *Engine[T]) Close() error {
-	err := e.do(func() {
+	return cuda.UnlessClosed(e.do(func() {
 		e.owner.Release()
 		e.owner = nil
-	})
-	if errors.Is(err, cuda.ErrClosed) {
-		return nil
-	}
-	return err
+	}))
 }

@@ -34,7 +34,7 @@ func (e *Engine[T]) Factor(ctx context.Context, values []T) (failed int, err err
 
 func (e *Engine[T]) launch(op rounds.Op) {
 	main, side := e.device.Streams[0], e.device.Streams[op.Stream]
-	args := factorArgs{e.arrays, cuda.At[rounds.Job](e.jobs, int64(op.Lo)), int64(op.Hi - op.Lo)}
+	args := factorArgs[arrays]{e.arrays, cuda.At[rounds.Job](e.jobs, int64(op.Lo)), int64(op.Hi - op.Lo)}
 	grid := cuda.Grid{Blocks: op.Blocks, Threads: blockThreads}
 	switch op.Kind {
 	case rounds.Small:
@@ -83,7 +83,8 @@ func (e *Engine[T]) product(s *cuda.Stream, job rounds.Job) {
 }
 
 // Pivots returns what was left of each diagonal entry when its turn came.
-func (e *Engine[T]) Pivots() ([]T, error) {
-	pivots := make([]T, e.n)
-	return pivots, e.do(func() { cuda.Download(e.device, pivots, e.pivots) })
+func (e *Engine[T]) Pivots() ([]float64, error) {
+	pivots := make([]T, e.solver.N)
+	err := e.do(func() { cuda.Download(e.device, pivots, e.pivots) })
+	return rounds.Widen(pivots), err
 }

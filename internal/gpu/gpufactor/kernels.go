@@ -1,36 +1,46 @@
 package gpufactor
 
 import (
-	_ "embed"
-	"strconv"
+	"embed"
+	"fmt"
 
+	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
-	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
-// The driver compiles PTX for any later GPU. Only the PTX for Hopper uses the tensor cores.
+// The driver compiles PTX for any later GPU. Only the PTX for Hopper uses the tensor cores, which single precision does not.
 //
-//go:generate nvcc -ptx -std=c++17 -arch=compute_70 -o kernels/volta.ptx kernels/kernels.cu
-//go:generate nvcc -ptx -std=c++17 -arch=compute_90 -o kernels/hopper.ptx kernels/kernels.cu
-var (
-	//go:embed kernels/volta.ptx
-	voltaPTX string
-	//go:embed kernels/hopper.ptx
-	hopperPTX string
-)
+//go:generate nvcc -ptx -std=c++17 -arch=compute_70 -o kernels/cholesky-volta.ptx kernels/cholesky.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_90 -o kernels/cholesky-hopper.ptx kernels/cholesky.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_70 -DSCALAR=float32 -o kernels/pivoting-float32-volta.ptx kernels/pivoting.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_70 -DSCALAR=float64 -o kernels/pivoting-float64-volta.ptx kernels/pivoting.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_90 -DSCALAR=float64 -o kernels/pivoting-float64-hopper.ptx kernels/pivoting.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_70 -DSCALAR=complex64 -o kernels/pivoting-complex64-volta.ptx kernels/pivoting.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_70 -DSCALAR=complex128 -o kernels/pivoting-complex128-volta.ptx kernels/pivoting.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_90 -DSCALAR=complex128 -o kernels/pivoting-complex128-hopper.ptx kernels/pivoting.cu
+//go:embed kernels/*.ptx
+var modules embed.FS
 
-type kernels struct{ small, assemble, step, update, forward, backward, forwardTwigs, backwardTwigs cuda.Kernel }
-
-func loadKernels[T scalar.Real](d *cuda.Device) kernels {
-	module := d.Module("factor", func() string {
-		if d.Capability >= 90 {
-			return hopperPTX
+func loadModule(d *cuda.Device, name string) *cuda.Module {
+	return d.Module(name, func() string {
+		text, err := modules.ReadFile("kernels/" + name + "-hopper.ptx")
+		if err != nil || d.Capability < 90 {
+			text, err = modules.ReadFile("kernels/" + name + "-volta.ptx")
+			d.Fail(err)
 		}
-		return voltaPTX
+		return string(text)
 	})
-	find := func(name string) cuda.Kernel { return module.Kernel(name + strconv.Itoa(8*scalar.Size[T]())) }
-	return kernels{find("small"), find("assemble"), find("step"), find("update"), find("forward"), find("backward"),
-		find("forwardTwigs"), find("backwardTwigs")}
+}
+
+func typeName[T crs.Scalar]() string { return fmt.Sprintf("%T", T(0)) }
+
+type kernels struct{ small, assemble, step, update cuda.Kernel }
+
+func (e *Engine[T]) loadKernels() {
+	module := loadModule(e.device, "cholesky")
+	find := func(name string) cuda.Kernel { return module.Kernel(name + "_" + typeName[T]()) }
+	e.kernels = kernels{find("small"), find("assemble"), find("step"), find("update")}
+	e.solver.load(e.device, find)
 }
 
 const (
@@ -45,13 +55,13 @@ type (
 		fronts, children, rel, columns, perm, entryStart, entries cuda.Pointer
 		values, panels, updates, pivots, readers, failed          cuda.Pointer
 	}
-	factorArgs struct {
-		arrays
-		jobs  cuda.Pointer
-		count int64
+	factorArgs[A any] struct {
+		arrays A
+		jobs   cuda.Pointer
+		count  int64
 	}
-	sweepArgs struct {
-		arrays
+	sweepArgs[A any] struct {
+		arrays                               A
 		tiles, vectors, work, ticket, finite cuda.Pointer
 		n, workStride, width, count          int64
 	}

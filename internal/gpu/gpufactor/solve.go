@@ -6,76 +6,93 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
+	"github.com/tacho-solver/tacho/internal/gpu/rounds"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
-// maxWidth right-hand sides are solved together. They share the waits, and the factor's passage through the cache.
-const maxWidth = 8
-
 // The workspace of a solve starts with these words, so that one memset readies it all.
 const (
-	finiteAt        = 0
-	ticketsAt       = 4 // one for each launch
-	workHeaderBytes = 256
+	finiteAt  = 0
+	ticketsAt = 4 // one for each launch
 )
 
-func (e *Engine[T]) workStride() int64 { return 2*e.n + e.rel }
-
-func (e *Engine[T]) workBytes(width int) int64 {
-	return workHeaderBytes + int64(scalar.Size[T]()*width)*e.workStride()
+// A solver takes right-hand sides to the device, through the sweeps of any factor, and back.
+type solver[T crs.Scalar] struct {
+	device *cuda.Device
+	rounds.Sweeps
+	forward, backward, forwardTwigs, backwardTwigs cuda.Kernel
+	staging                                        []T
 }
 
-// Solve sets X = inv(A) B, and reports whether X is finite. X is B, or apart from it.
-func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error) {
+func (s *solver[T]) load(d *cuda.Device, find func(name string) cuda.Kernel) {
+	s.device, s.forward, s.backward, s.forwardTwigs, s.backwardTwigs = d, find("forward"), find("backward"), find("forwardTwigs"), find("backwardTwigs")
+}
+
+func (s *solver[T]) vectors() cuda.Pointer {
+	return cuda.At[T](s.Space+rounds.SweepHeader, rounds.SweepWidth*s.Stride())
+}
+
+// solve sets X = inv(A) B by a function that queues the sweeps of so many columns, and reports whether X is finite.
+// X is B, or apart from it.
+func (s *solver[T]) solve(ctx context.Context, x, b crs.Dense[T], sweep func(width int)) (finite bool) {
 	finite = true
-	err = e.do(func() {
-		for lo := 0; lo < b.Cols && b.Rows > 0 && !e.device.Fail(ctx.Err()); lo += maxWidth {
-			hi := min(b.Cols, lo+maxWidth)
-			finite = e.solveBlock(vectors.Columns(x, lo, hi), vectors.Columns(b, lo, hi)) && finite
-		}
-	})
-	return finite, err
+	for lo := 0; lo < b.Cols && b.Rows > 0 && !s.device.Fail(ctx.Err()); lo += rounds.SweepWidth {
+		hi := min(b.Cols, lo+rounds.SweepWidth)
+		finite = s.solveBlock(vectors.Columns(x, lo, hi), vectors.Columns(b, lo, hi), sweep) && finite
+	}
+	return finite
 }
 
-func (e *Engine[T]) solveBlock(x, b crs.Dense[T]) (finite bool) {
-	d, width := e.device, b.Cols
+func (s *solver[T]) solveBlock(x, b crs.Dense[T], sweep func(width int)) (finite bool) {
+	d, width := s.device, b.Cols
 	if b.Stride != width {
-		vectors.Copy(e.packed(width), b)
-		b = e.packed(width)
+		vectors.Copy(s.packed(width), b)
+		b = s.packed(width)
 	}
-	cuda.Upload(d, e.vectors, b.Data[:b.Rows*width])
-	e.queue(&e.sweeps[width], e.solved, func() { e.sweep(width) })
-	e.solved = true
+	cuda.Upload(d, s.vectors(), b.Data[:b.Rows*width])
+	sweep(width)
 	flag := []int32{0}
-	cuda.Download(d, flag, e.work+finiteAt)
+	cuda.Download(d, flag, s.Space+finiteAt)
 	if x.Stride == width {
-		cuda.Download(d, x.Data[:x.Rows*width], e.vectors)
+		cuda.Download(d, x.Data[:x.Rows*width], s.vectors())
 	} else {
-		cuda.Download(d, e.packed(width).Data, e.vectors)
-		vectors.Copy(x, e.packed(width))
+		cuda.Download(d, s.packed(width).Data, s.vectors())
+		vectors.Copy(x, s.packed(width))
 	}
 	return flag[0] != 0
 }
 
 // packed returns the host's buffer for columns that have gaps between their rows.
-func (e *Engine[T]) packed(width int) crs.Dense[T] {
-	e.staging = slices.Grow(e.staging[:0], int(e.n)*width)[:int(e.n)*width]
-	return crs.Dense[T]{Rows: int(e.n), Cols: width, Stride: width, Data: e.staging}
+func (s *solver[T]) packed(width int) crs.Dense[T] {
+	s.staging = slices.Grow(s.staging[:0], int(s.N)*width)[:int(s.N)*width]
+	return crs.Dense[T]{Rows: int(s.N), Cols: width, Stride: width, Data: s.staging}
 }
 
-func (e *Engine[T]) sweep(width int) {
-	main := e.device.Streams[0]
-	main.Set(e.work, 0xff, e.workBytes(width))
-	args := sweepArgs{arrays: e.arrays, vectors: e.vectors, work: e.work + workHeaderBytes,
-		ticket: e.work + ticketsAt, finite: e.work + finiteAt, n: e.n, workStride: e.workStride(), width: int64(width)}
-	launch := func(kernel cuda.Kernel, tiles cuda.Pointer, count, perBlock, threads int) {
-		args.tiles, args.count = tiles, int64(count)
-		cuda.Launch(main, kernel, cuda.Grid{Blocks: (width*count + perBlock - 1) / perBlock, Threads: threads}, args)
+// queueSweeps takes the factor as each direction sees it.
+func queueSweeps[T crs.Scalar, A any](s *solver[T], width int, forward, backward A) {
+	main := s.device.Streams[0]
+	main.Set(s.Space, 0xff, rounds.SweepHeader+int64(scalar.Size[T]()*width)*s.Stride())
+	args := sweepArgs[A]{vectors: s.vectors(), work: s.Space + rounds.SweepHeader,
+		ticket: s.Space + ticketsAt, finite: s.Space + finiteAt, n: s.N, workStride: s.Stride(), width: int64(width)}
+	launch := func(kernel cuda.Kernel, arrays A, list, perBlock, threads int) {
+		args.arrays, args.tiles, args.count = arrays, s.Tiles[list], int64(s.Counts[list])
+		cuda.Launch(main, kernel, cuda.Grid{Blocks: (width*s.Counts[list] + perBlock - 1) / perBlock, Threads: threads}, args)
 		args.ticket += 4
 	}
-	launch(e.forwardTwigs, e.twigs, len(e.plan.Twigs), twigsPerBlock, 32*twigsPerBlock)
-	launch(e.forward, e.forwardTiles, len(e.plan.Forward), 1, blockThreads)
-	launch(e.backward, e.backwardTiles, len(e.plan.Backward), 1, blockThreads)
-	launch(e.backwardTwigs, e.twigs, len(e.plan.Twigs), twigsPerBlock, 32*twigsPerBlock)
+	launch(s.forwardTwigs, forward, rounds.Twigs, twigsPerBlock, 32*twigsPerBlock)
+	launch(s.forward, forward, rounds.Forward, 1, blockThreads)
+	launch(s.backward, backward, rounds.Backward, 1, blockThreads)
+	launch(s.backwardTwigs, backward, rounds.Twigs, twigsPerBlock, 32*twigsPerBlock)
+}
+
+// Solve sets X = inv(A) B, and reports whether X is finite. X is B, or apart from it.
+func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error) {
+	err = e.do(func() {
+		finite = e.solver.solve(ctx, x, b, func(width int) {
+			e.queue(&e.sweeps[width], e.solved, func() { queueSweeps(&e.solver, width, e.arrays, e.arrays) })
+			e.solved = true
+		})
+	})
+	return finite, err
 }

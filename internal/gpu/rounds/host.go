@@ -121,7 +121,16 @@ func (h *Host[T]) update(f *Front, first, width, depth int32) {
 }
 
 // Pivots returns what was left of each diagonal entry when its turn came.
-func (h *Host[T]) Pivots() ([]T, error) { return h.pivots, nil }
+func (h *Host[T]) Pivots() ([]float64, error) { return Widen(h.pivots), nil }
+
+// Widen converts pivots.
+func Widen[T scalar.Real](pivots []T) []float64 {
+	wide := make([]float64, len(pivots))
+	for k, pivot := range pivots {
+		wide[k] = float64(pivot)
+	}
+	return wide
+}
 
 // Close does nothing.
 func (h *Host[T]) Close() error { return nil }
@@ -133,13 +142,13 @@ func (h *Host[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, er
 	finite = true
 	for c := 0; c < b.Cols && ctx.Err() == nil; c++ {
 		y, solution, updates := unset[T](n), unset[T](n), unset[T](int64(len(t.Rel)))
-		for _, tile := range slices.Concat(h.plan.Twigs, h.plan.Forward) {
+		for _, tile := range slices.Concat(h.plan.Tiles[Twigs], h.plan.Tiles[Forward]) {
 			h.forward(tile, func(pivot int32) T { return b.Data[int(t.Perm[pivot])*b.Stride+c] }, y, updates)
 		}
-		for _, tile := range h.plan.Backward {
+		for _, tile := range h.plan.Tiles[Backward] {
 			h.backward(tile, columns, y, solution)
 		}
-		for _, tile := range slices.Backward(h.plan.Twigs) {
+		for _, tile := range slices.Backward(h.plan.Tiles[Twigs]) {
 			h.backward(tile, columns, y, solution)
 		}
 		for k, value := range solution {

@@ -79,9 +79,7 @@ type Plan struct {
 	Jobs     []Job
 	// Segments run one after the other. Each ends with all streams joined, so a run can stop between two.
 	Segments [][]Op
-	// A solve runs Twigs, Forward, Backward, and Twigs in reverse; each tile comes after those whose results it needs.
-	// The twigs are the subtrees whose fronts are all one tile, with few children.
-	Twigs, Forward, Backward []Tile
+	Tiles    Tiles
 
 	PanelElements, UpdateElements int64
 	// Depth is the number of rounds.
@@ -107,8 +105,8 @@ func New(a *symbolic.Analysis, tuning Tuning) *Plan {
 	p.layFronts(t)
 	var parts sync.WaitGroup // each sets fields of its own
 	defer parts.Wait()
-	parts.Go(func() { p.listTiles(t) })
-	rounds := p.startRounds(t, func(f *Front) int32 {
+	parts.Go(func() { p.Tiles = ListTiles(p.Fronts, t.Parent) })
+	rounds := startRounds(p.Fronts, t.Parent, func(f *Front) int32 {
 		if f.isSmall() {
 			return 1
 		}
@@ -147,10 +145,10 @@ type timetable struct {
 
 func (t *timetable) starting(round int32) []int32 { return t.order[t.first[round]:t.first[round+1]] }
 
-func (p *Plan) startRounds(t *symbolic.Tree, duration func(*Front) int32) *timetable {
-	start, depth := make([]int32, t.Len()), int32(0)
-	for s, parent := range t.Parent {
-		end := start[s] + duration(&p.Fronts[s])
+func startRounds(fronts []Front, parents []int32, duration func(*Front) int32) *timetable {
+	start, depth := make([]int32, len(fronts)), int32(0)
+	for s, parent := range parents {
+		end := start[s] + duration(&fronts[s])
 		if depth = max(depth, end); parent >= 0 {
 			start[parent] = max(start[parent], end)
 		}

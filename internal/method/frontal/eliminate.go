@@ -176,23 +176,19 @@ func (w *worker[T]) accept(end int) {
 func (w *worker[T]) signedPivot(label int32, d float64) float64 {
 	run := w.run
 	row := run.tree.Perm[label]
-	sign, shift := float64(run.Signs[row]), run.shift(row)
-	switch {
-	case sign*d > max(shift/2, run.Floor) || math.IsNaN(d):
-		return d
-	case run.Floor > 0:
+	pivot, fate := run.SignedPivot(row, run.Scale[row], d)
+	if fate == Replaced {
 		w.front.unit.outcome.Replaced++
-		return sign / Negligible
-	case shift > 0:
-		w.front.unit.outcome.Replaced++
-		return sign * shift
+	}
+	if fate != Wrong {
+		return pivot
 	}
 	run.mu.Lock()
 	defer run.mu.Unlock()
 	if run.Outcome.WrongRow < 0 || label < run.wrongLabel {
 		run.wrongLabel, run.Outcome.WrongRow, run.Outcome.WrongPivot = label, int(row), d/run.Scale[row]/run.Scale[row]
 	}
-	return sign / Negligible // which takes the row out of the rest
+	return pivot
 }
 
 // shift returns the regularization of a row of the scaled matrix.

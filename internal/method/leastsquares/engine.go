@@ -264,7 +264,7 @@ func (e *Engine[T]) Summary() (factor.Summary, error) {
 		inner.NNZ, inner.Flops = e.structure.Counts()
 	}
 	s := factor.Summary{Method: factor.LeastSquares, NNZ: inner.NNZ, Flops: inner.Flops, Pivoting: inner.Pivoting, SmallestPivot: factor.Pivot{Row: -1}, Nullity: e.null.Len(),
-		ScratchBytes: inner.ScratchBytes, Warnings: inner.Warnings}
+		Device: inner.Device, HostBytes: inner.HostBytes, ScratchBytes: inner.ScratchBytes, Warnings: inner.Warnings}
 	switch s.Reason = fmt.Sprintf("with its columns scaled, the matrix has a condition of about %.0e", e.condition); {
 	case e.rotated != nil:
 		s.Reason += ", which takes the triangle of QR"

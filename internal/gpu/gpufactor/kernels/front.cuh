@@ -1,17 +1,11 @@
-// What the kernels share: the records of package rounds, field for field, and the arrays of one factor.
+// What Cholesky's kernels share: the records of package rounds, field for field, and the arrays of one factor.
 #pragma once
-
-constexpr int Warp = 32;
-constexpr unsigned AllLanes = ~0u;
+#include "batch.cuh"
 
 struct Front {
   long long panel, update, rel;
   int first, k, m, panelStride, updateStride, child, children, unused;
 };
-
-struct Job { int front, block, column, width, depth; };
-struct Tile { int front, index; };
-struct Entry { unsigned source, place; };
 
 template <class T> struct Arrays {
   const Front *fronts;
@@ -22,35 +16,22 @@ template <class T> struct Arrays {
   T *panels, *updates, *pivots;
   unsigned *readers; // for each front, the blocks that have read the head of the current step
   unsigned *failed;  // the least pivot that was not positive
+
+  // The factor as sweep.cuh sees it.
+  using Record = Front;
+  static constexpr bool Pivoted = false;
+  __device__ const Front &childOf(const Front &f, int c) const { return fronts[children[f.child + c]]; }
+  __device__ const T *panelOf(const Front &f) const { return panels + f.panel; }
+  __device__ static int strideOf(const Front &f) { return f.panelStride; }
+  __device__ static long long vectorOf(const Front &f) { return f.rel; }
+  __device__ static int originOf(const Front &, int row) { return row; }
+  __device__ int placeOf(const Front &, const Front &child, int i) const { return __ldg(rel + child.rel + i); }
+  __device__ int unknownOf(const Front &f, int row) const { return row < f.k ? f.first + row : __ldg(columns + f.rel + row - f.k); }
+  __device__ T given(const Front &f, int row, const T *b, long long stride) const { return b[perm[f.first + row] * stride]; }
+  __device__ static T divided(const T *y, int pivot) { return y[pivot]; }
+  __device__ static double weightOf(int) { return 1; }
+  __device__ static T solved(T x, double) { return x; }
 };
-
-// countBelow returns how many entries of an ascending list are less than a value.
-__device__ inline int countBelow(const int *list, int length, int value) {
-  int lo = 0;
-  for (int hi = length; lo < hi;) {
-    int middle = (lo + hi) / 2;
-    if (__ldg(list + middle) < value) lo = middle + 1; else hi = middle;
-  }
-  return lo;
-}
-
-// find returns the index of a value in an ascending list, or -1.
-__device__ inline int find(const int *list, int length, int value) {
-  int i = countBelow(list, length, value);
-  return i < length && __ldg(list + i) == value ? i : -1;
-}
-
-// jobOf returns the job that this block is part of, with block set to the block's number within it.
-__device__ inline Job jobOf(const Job *jobs, int count) {
-  int lo = 0;
-  for (int hi = count; hi - lo > 1;) {
-    int middle = (lo + hi) / 2;
-    if (jobs[middle].block <= (int)blockIdx.x) lo = middle; else hi = middle;
-  }
-  Job job = jobs[lo];
-  job.block = blockIdx.x - job.block;
-  return job;
-}
 
 __device__ inline double inverseRoot(double x) { return rsqrt(x); }
 __device__ inline float inverseRoot(float x) { return 1 / sqrtf(x); }

@@ -3,8 +3,14 @@
 //
 // The work vectors start with all bits set, each value is written once, and a reader waits until it has changed.
 // Blocks draw their tiles in an order in which every value comes from an earlier tile, so one of them can always go on.
+//
+// The factor is an A, the arrays of front.cuh or of square.cuh, which tells:
+//   originOf   the place that a row of a front had when it was assembled, and placeOf that of a row of a child's update
+//   unknownOf  where x of a row is kept, which perm takes to the caller's numbering
+//   given      a pivot's entry of b; divided, its entry of inv(D) y; and solved, the caller's x, by the row's weightOf
+// A Pivoted one has ones on its diagonal.
 #pragma once
-#include "front.cuh"
+#include "batch.cuh"
 
 constexpr int SweepWarps = 4;
 
@@ -30,13 +36,53 @@ template <class T> __device__ T await(const T *place) {
   return 0;
 }
 
-template <class T> __device__ void publish(T *place, T value) { *(volatile T *)place = isUnset(value) ? T(INFINITY) : value; }
+template <class R> __device__ Complex<R> await(const Complex<R> *place) {
+  const R re = *(const volatile R *)&place->re, im = *(const volatile R *)&place->im;
+  return {isUnset(re) ? await(&place->re) : re, isUnset(im) ? await(&place->im) : im};
+}
 
-// deliver publishes an entry of the solution, and stores it at its place in X.
-template <class T> __device__ void deliver(const Sweep<T> &s, T *work, long long place, T x) {
-  publish(work, x);
-  s.vectors[place] = x;
-  if (!isfinite(x)) *s.finite = 0;
+template <class T> __device__ void publish(T *place, T value) { *(volatile T *)place = isUnset(value) ? T(INFINITY) : value; }
+template <class R> __device__ void publish(Complex<R> *place, Complex<R> value) { publish(&place->re, value.re), publish(&place->im, value.im); }
+
+// An Unknown is a pivot's entry of the solution. Its places are looked up before any wait.
+template <class A, class T> struct Unknown {
+  int kept = 0;
+  long long place = 0;
+  double weight = 1;
+
+  __device__ Unknown(const A &a, const Sweep<T> &s, const typename A::Record &f, int row, int side) {
+    if (row >= f.k) return;
+    kept = a.unknownOf(f, row);
+    const int own = a.perm[kept];
+    place = own * s.width + side, weight = a.weightOf(own);
+  }
+
+  // deliver publishes it, and stores it in X.
+  __device__ void deliver(const A &a, const Sweep<T> &s, T *work, T x) const {
+    publish(work + kept, x);
+    s.vectors[place] = x = a.solved(x, weight);
+    if (!isFinite(x)) *s.finite = 0;
+  }
+};
+
+template <class A, class T> __device__ T overDiagonal(T x, T reciprocal) {
+  if constexpr (A::Pivoted) return x;
+  else return x * reciprocal;
+}
+
+// countAbove returns the first of the rows [lo, hi) of a child's update that goes to a place of its parent's, or a later one.
+template <class A, class F> __device__ int countAbove(const A &a, const F &f, const F &child, int lo, int hi, int place) {
+  while (lo < hi) {
+    int middle = (lo + hi) / 2;
+    if (a.placeOf(f, child, middle) < place) lo = middle + 1; else hi = middle;
+  }
+  return lo;
+}
+
+// fromChild returns what those rows add to the place.
+template <class A, class F, class T> __device__ T fromChild(const A &a, const F &f, const F &child, int lo, int hi, int place, const T *updates) {
+  const int i = countAbove(a, f, child, lo, hi, place);
+  return i < hi && a.placeOf(f, child, i) == place ? await(updates + a.vectorOf(child) + i) : T(0);
 }
 
 // draw numbers the blocks in the order in which they start.
@@ -47,79 +93,78 @@ __device__ inline unsigned draw(unsigned *last) {
   return ticket;
 }
 
-template <class T> struct Task {
-  Front f;
+template <class A, class T> struct Task {
+  typename A::Record f;
   int top, pivots, side; // the tile's first row, how many of its rows are pivots, and the right-hand side
   T *y, *x, *updates;
   const T *panel;
 
-  __device__ Task(const Arrays<T> &a, const Sweep<T> &s) {
+  __device__ Task(const A &a, const Sweep<T> &s) {
     unsigned ticket = draw(s.ticket);
     Tile tile = s.tiles[ticket / (unsigned)s.width];
     f = a.fronts[tile.front], side = ticket % (unsigned)s.width;
     top = tile.index * Warp, pivots = max(0, min(Warp, f.k - top));
     y = s.work + side * s.workStride, x = y + s.n, updates = x + s.n;
-    panel = a.panels + f.panel;
+    panel = a.panelOf(f);
   }
 
-  __device__ T at(int row, int column) const { return __ldcs(panel + (long long)column * f.panelStride + row); }
+  __device__ T at(int row, int column) const { return readOnce(panel + (long long)column * A::strideOf(f) + row); }
 
   // loadHead copies the tile's part of its own columns, with reciprocals on the diagonal.
   __device__ void loadHead(T (&head)[Warp][Warp + 1]) const {
     const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp;
-    T value[Warp / SweepWarps], diagonal = warp == 0 && lane < pivots ? at(top + lane, top + lane) : 1;
+    T value[Warp / SweepWarps], diagonal = !A::Pivoted && warp == 0 && lane < pivots ? at(top + lane, top + lane) : T(1);
 #pragma unroll
     for (int u = 0; u < Warp / SweepWarps; u++) {
       int c = warp + u * SweepWarps;
-      value[u] = c < pivots && c < lane && top + lane < f.k + f.m ? at(top + lane, top + c) : 0;
+      value[u] = c < pivots && c < lane && top + lane < f.k + f.m ? at(top + lane, top + c) : T(0);
     }
 #pragma unroll
     for (int u = 0; u < Warp / SweepWarps; u++)
       if (warp + u * SweepWarps != lane) head[warp + u * SweepWarps][lane] = value[u];
-    if (warp == 0) head[lane][lane] = 1 / diagonal;
+    if (warp == 0) head[lane][lane] = reciprocalOf(diagonal);
   }
 };
 
 // sumOfChildren returns what a warp's share of the children adds to a lane's row of a tile. Each lane first looks at
 // a child of its own, so that those which miss the tile cost little.
-template <class T> __device__ T sumOfChildren(const Arrays<T> &a, const Front &f, int top, const T *updates) {
-  const int lane = threadIdx.x % Warp;
+template <class A, class F, class T> __device__ T sumOfChildren(const A &a, const F &f, int top, const T *updates) {
+  const int lane = threadIdx.x % Warp, origin = a.originOf(f, top + lane);
+  const int least = A::Pivoted ? ~warpMax(~origin) : top, most = A::Pivoted ? warpMax(origin) : top + Warp - 1;
   T sum = 0;
   for (int first = threadIdx.x / Warp; first < f.children; first += SweepWarps * Warp) {
-    long long start = 0;
-    int length = 0;
+    int lo = 0, hi = 0;
     if (int c = first + SweepWarps * lane; c < f.children) {
-      const Front &child = a.fronts[a.children[f.child + c]];
-      int above = countBelow(a.rel + child.rel, child.m, top);
-      start = child.rel + above;
-      if (above < child.m && __ldg(a.rel + start) < top + Warp) length = min(Warp, child.m - above);
+      const F &child = a.childOf(f, c);
+      lo = countAbove(a, f, child, 0, child.m, least);
+      if (lo < child.m && a.placeOf(f, child, lo) <= most) hi = min(lo + most - least + 1, child.m);
     }
-    for (unsigned found = __ballot_sync(AllLanes, length > 0); found; found &= found - 1) {
-      long long from = __shfl_sync(AllLanes, start, __ffs(found) - 1);
-      int i = find(a.rel + from, __shfl_sync(AllLanes, length, __ffs(found) - 1), top + lane);
-      if (i >= 0) sum += await(updates + from + i);
+    for (unsigned found = __ballot_sync(AllLanes, hi > 0); found; found &= found - 1) {
+      const int finder = __ffs(found) - 1;
+      const F child = a.childOf(f, first + SweepWarps * finder);
+      sum += fromChild(a, f, child, shuffle(lo, finder), shuffle(hi, finder), origin, updates);
     }
   }
   return sum;
 }
 
 // forward takes from its rows the children's updates and the columns to their left, which the warps share out.
-template <class T> __device__ void forward(const Arrays<T> &a, const Sweep<T> &s) {
+template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &s) {
   constexpr int Chunk = 16;
   __shared__ T head[Warp][Warp + 1], partial[SweepWarps][Warp];
-  const Task<T> task(a, s);
-  const Front &f = task.f;
+  const Task<A, T> task(a, s);
+  const auto &f = task.f;
   const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp, row = task.top + lane, left = min(f.k, task.top);
-  T sum = warp == SweepWarps - 1 && row < f.k ? s.vectors[a.perm[f.first + row] * s.width + task.side] : 0;
+  T sum = warp == SweepWarps - 1 && row < f.k ? a.given(f, row, s.vectors + task.side, s.width) : T(0);
   task.loadHead(head);
   sum += sumOfChildren(a, f, task.top, task.updates);
   for (int first = warp * Chunk; first < left; first += SweepWarps * Chunk) {
     T entry[Chunk];
 #pragma unroll
-    for (int u = 0; u < Chunk; u++) entry[u] = first + u < left && row < f.k + f.m ? task.at(row, first + u) : 0;
-    T y = lane < Chunk && first + lane < left ? await(task.y + f.first + first + lane) : 0;
+    for (int u = 0; u < Chunk; u++) entry[u] = first + u < left && row < f.k + f.m ? task.at(row, first + u) : T(0);
+    T y = lane < Chunk && first + lane < left ? await(task.y + f.first + first + lane) : T(0);
 #pragma unroll
-    for (int u = 0; u < Chunk; u++) sum -= entry[u] * __shfl_sync(AllLanes, y, u);
+    for (int u = 0; u < Chunk; u++) addProduct(sum, -entry[u], shuffle(y, u));
   }
   partial[warp][lane] = sum;
   __syncthreads();
@@ -128,24 +173,23 @@ template <class T> __device__ void forward(const Arrays<T> &a, const Sweep<T> &s
   const T reciprocal = head[lane][lane];
 #pragma unroll 8
   for (int c = 0; c < task.pivots; c++) {
-    T entry = head[c][lane], y = __shfl_sync(AllLanes, sum * reciprocal, c);
+    T entry = head[c][lane], y = shuffle(overDiagonal<A>(sum, reciprocal), c);
     if (lane > c) sum -= entry * y;
   }
-  if (row < f.k) publish(task.y + f.first + row, sum * reciprocal);
-  else if (row < f.k + f.m) publish(task.updates + f.rel + row - f.k, sum);
+  if (row < f.k) publish(task.y + f.first + row, overDiagonal<A>(sum, reciprocal));
+  else if (row < f.k + f.m) publish(task.updates + a.vectorOf(f) + row - f.k, sum);
 }
 
 // backward takes from its pivots the rows below them, from the last up: that is the order in which they are solved.
-template <class T> __device__ void backward(const Arrays<T> &a, const Sweep<T> &s) {
+template <class A, class T> __device__ void backward(const A &a, const Sweep<T> &s) {
   constexpr int Columns = Warp / SweepWarps, Rows = 2;
   __shared__ T head[Warp][Warp + 1], total[Warp];
-  const Task<T> task(a, s);
-  const Front &f = task.f;
+  const Task<A, T> task(a, s);
+  const auto &f = task.f;
   const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp, size = f.k + f.m, below = task.top + task.pivots;
-  const int pivot = f.first + task.top + lane;
   const bool solves = warp == 0 && lane < task.pivots;
-  const long long place = solves ? a.perm[pivot] * s.width + task.side : 0;
-  T x = solves ? task.y[pivot] : 0, sum[Columns] = {};
+  const Unknown<A, T> unknown(a, s, f, solves ? task.top + lane : f.k, task.side);
+  T x = solves ? a.divided(task.y, f.first + task.top + lane) : T(0), sum[Columns] = {};
   task.loadHead(head);
   if (warp * Columns < task.pivots) {
     for (int first = (size - 1) / Warp * Warp; first + Warp > below; first -= Rows * Warp) {
@@ -155,16 +199,16 @@ template <class T> __device__ void backward(const Arrays<T> &a, const Sweep<T> &
       for (int r = 0; r < Rows; r++) {
         int row = first - r * Warp + lane;
         bool inside = row >= below && row < size;
-        known[r] = !inside ? -1 : row < f.k ? f.first + row : __ldg(a.columns + f.rel + row - f.k);
+        known[r] = inside ? a.unknownOf(f, row) : -1;
 #pragma unroll
         for (int u = 0; u < Columns; u++)
-          entry[r][u] = inside && warp * Columns + u < task.pivots ? task.at(row, task.top + warp * Columns + u) : 0;
+          entry[r][u] = inside && warp * Columns + u < task.pivots ? task.at(row, task.top + warp * Columns + u) : T(0);
       }
 #pragma unroll
       for (int r = 0; r < Rows; r++) {
-        T value = known[r] >= 0 ? await(task.x + known[r]) : 0;
+        T value = known[r] >= 0 ? await(task.x + known[r]) : T(0);
 #pragma unroll
-        for (int u = 0; u < Columns; u++) sum[u] += entry[r][u] * value;
+        for (int u = 0; u < Columns; u++) addProduct(sum[u], entry[r][u], value);
       }
     }
     // Each exchange halves the columns that a lane sums, until four lanes share one.
@@ -173,10 +217,10 @@ template <class T> __device__ void backward(const Arrays<T> &a, const Sweep<T> &
 #pragma unroll
       for (int u = 0; u < half; u++) {
         bool upper = lane & distance;
-        sum[u] = (upper ? sum[u + half] : sum[u]) + __shfl_xor_sync(AllLanes, upper ? sum[u] : sum[u + half], distance);
+        sum[u] = (upper ? sum[u + half] : sum[u]) + shuffleXor(upper ? sum[u] : sum[u + half], distance);
       }
-    sum[0] += __shfl_xor_sync(AllLanes, sum[0], 2);
-    sum[0] += __shfl_xor_sync(AllLanes, sum[0], 1);
+    sum[0] += shuffleXor(sum[0], 2);
+    sum[0] += shuffleXor(sum[0], 1);
     if (lane % 4 == 0) total[warp * Columns + lane / 4] = sum[0];
   }
   __syncthreads();
@@ -185,8 +229,8 @@ template <class T> __device__ void backward(const Arrays<T> &a, const Sweep<T> &
   const T reciprocal = head[lane][lane];
 #pragma unroll 8
   for (int r = task.pivots - 1; r > 0; r--) {
-    T entry = head[lane][r], known = __shfl_sync(AllLanes, x * reciprocal, r);
+    T entry = head[lane][r], known = shuffle(overDiagonal<A>(x, reciprocal), r);
     if (lane < r) x -= entry * known;
   }
-  if (solves) deliver(s, task.x + pivot, place, x * reciprocal);
+  if (solves) unknown.deliver(a, s, task.x, overDiagonal<A>(x, reciprocal));
 }

@@ -1,0 +1,66 @@
+package gpufactor
+
+import (
+	"context"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/gpu/cuda"
+	"github.com/tacho-solver/tacho/internal/gpu/levels"
+	"github.com/tacho-solver/tacho/internal/gpu/rounds"
+)
+
+// A machine is the [levels.Machine] of a GPU.
+type machine[T crs.Scalar] struct {
+	deviceMemory
+	solver  solver[T]
+	kernels [levels.Kinds]cuda.Kernel
+}
+
+// NewMachine loads the kernels that pivot.
+func NewMachine[T crs.Scalar](d *cuda.Device) (levels.Machine[T], error) {
+	m := &machine[T]{deviceMemory: deviceMemory{Device: d}}
+	return m, d.Do(func() {
+		module := loadModule(d, "pivoting-"+typeName[T]())
+		find := func(name string) cuda.Kernel { return module.Kernel(name + "Kernel") }
+		for kind, name := range [levels.Kinds]string{"assemble", "scatter", "step", "update", "search", "finish"} {
+			m.kernels[kind] = find(name)
+		}
+		m.solver.load(d, find)
+	})
+}
+
+func (m *machine[T]) Launch(a levels.Arrays, op levels.Op) {
+	cuda.Launch(m.Streams[0], m.kernels[op.Kind], cuda.Grid{Blocks: op.Blocks, Threads: op.Threads}, factorArgs[levels.Arrays]{a, op.Jobs, int64(op.Count)})
+}
+
+func (m *machine[T]) Solve(ctx context.Context, a levels.Arrays, s rounds.Sweeps, x, b crs.Dense[T]) (finite bool) {
+	back := a
+	back.Side, m.solver.Sweeps = a.Sides()-1-a.Side, s
+	return m.solver.solve(ctx, x, b, func(width int) { queueSweeps(&m.solver, width, a, back) })
+}
+
+type deviceMemory struct {
+	*cuda.Device
+	owner *cuda.Owner // nil while it holds nothing
+}
+
+func (m *deviceMemory) Room() int64 { return room(m.Device) }
+
+func (m *deviceMemory) Allocate(bytes int64, onHost bool) cuda.Pointer {
+	if m.owner == nil {
+		m.owner = m.NewOwner()
+	}
+	if onHost {
+		return m.owner.AllocateOnHost(bytes)
+	}
+	return m.owner.Allocate(bytes)
+}
+
+func (m *deviceMemory) Release() {
+	if m.owner != nil {
+		m.owner.Release()
+	}
+	m.owner = nil
+}
+
+func (m *deviceMemory) Upload(dst cuda.Pointer, src []byte) { cuda.Upload(m.Device, dst, src) }

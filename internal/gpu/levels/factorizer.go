@@ -1,0 +1,195 @@
+package levels
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/gpu/cuda"
+	"github.com/tacho-solver/tacho/internal/method/frontal"
+	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+)
+
+// Limits are those of a factor on a device.
+type Limits struct {
+	// Memory bounds its bytes on the device and the host together, and Device those on the device. Zero is all that is free.
+	Memory, Device int64
+	// SegmentFlops are done between two looks at the context.
+	SegmentFlops float64
+}
+
+// A Factorizer has the methods of a [frontal.Remote] that compute. Its calls take turns with all others on the device.
+type Factorizer[T crs.Scalar] struct {
+	schedule
+	machine Machine[T]
+	options frontal.Options
+	perm    []int32
+	entries int64 // the values that it reads lie among so many
+	closed  bool
+
+	scales            [2][]float64 // that the device has, with their powers
+	order             []int32
+	inverse, coupling []T
+	reached           []float64
+}
+
+// New copies the structure of a factor to a machine, which it then owns, or gives a [*crs.LimitError].
+func New[T crs.Scalar](m Machine[T], a *symbolic.Analysis, o frontal.Options, limits Limits) (*Factorizer[T], error) {
+	t := a.Tree()
+	n, entries := int64(len(t.Perm)), int64(a.Pattern().NNZ())
+	if o.Form == frontal.General { // a block of LU names the values of the whole matrix
+		for _, e := range a.Entries().List {
+			entries = max(entries, int64(e.Source)+1)
+		}
+	}
+	columns := make(chan []int32, 1)
+	go func() { columns <- t.Columns() }()
+	f := &Factorizer[T]{machine: m, options: o, perm: t.Perm, inverse: memory.Raw[T](int(n))}
+	r := &f.arrays
+	*r = Arrays{Regularization: o.Regularization, Floor: o.Floor, N: n, Form: int32(o.Form)}
+	f.space = space{Memory: m, element: int64(scalar.Size[T]()), sides: int64(r.Sides()), limit: limits.Memory}
+	f.launch, f.segmentFlops, f.entries, f.order = m.Launch, limits.SegmentFlops, entries, memory.Raw[int32](int(f.sides*n))
+	if r.isSymmetric() {
+		f.coupling = memory.Raw[T](int(n))
+	}
+	if o.Signs != nil {
+		f.reached = memory.Raw[float64](int(n))
+	}
+	levels := f.layLevels(t)
+	parts := []cuda.Part{
+		cuda.CopyOf(&r.Rel, t.Rel), cuda.CopyOf(&r.Columns, <-columns), cuda.CopyOf(&r.Perm, t.Perm), cuda.CopyOf(&r.Signs, o.Signs),
+		cuda.CopyOf(&r.EntryStart, a.Entries().Start), cuda.CopyOf(&r.Entries, a.Entries().List),
+		{At: &r.Fronts, Bytes: cuda.Bytes(f.fronts)}, {At: &r.Taken, Bytes: cuda.Bytes(f.taken)}, {At: &r.Halt, Bytes: 4},
+		{At: &r.Values, Bytes: f.element * entries}, {At: &r.Powers, Bytes: 2 * entries}, {At: &r.Scales, Bytes: 8 * f.sides * n},
+		{At: &r.Inverse, Bytes: f.element * n}, {At: &r.Coupling, Bytes: f.element * n},
+		{At: &r.Reached, Bytes: cuda.Bytes(f.reached)}, {At: &r.Pivots, Bytes: cuda.Bytes(f.order)},
+	}
+	if err := m.Do(func() {
+		if f.room = m.Room(); limits.Device > 0 {
+			f.room = min(f.room, limits.Device)
+		}
+		if !m.Fail(f.expect(t, levels, cuda.Total(parts))) {
+			cuda.Lay(parts, f.allocate(cuda.Total(parts)), m.Upload)
+			f.grow(&f.index, f.index.expected)
+			f.grow(&f.squares, f.squares.expected)
+		}
+		if m.Fail(nil) {
+			m.Release()
+		}
+	}); err != nil {
+		return nil, err
+	}
+	if o.Signs == nil {
+		r.Signs = 0
+	}
+	return f, nil
+}
+
+func (f *Factorizer[T]) do(body func()) error {
+	return f.Do(func() {
+		if f.closed {
+			f.Fail(factor.ErrClosed)
+			return
+		}
+		body()
+	})
+}
+
+// Attempt is that of a [frontal.Remote].
+func (f *Factorizer[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (p frontal.Pivots[T], err error) {
+	r := &f.arrays
+	r.Limit = min(1/t.Threshold, math.MaxFloat32)
+	if err := f.do(func() {
+		f.Fail(ctx.Err())
+		f.Upload(r.Values, memory.Bytes(t.Values[:f.entries]))
+		f.putScaling(t)
+		f.run(ctx, t.Patience)
+		f.Get(memory.Bytes(f.order), r.Pivots)
+		f.Get(memory.Bytes(f.inverse), r.Inverse)
+		f.Get(memory.Bytes(f.coupling), r.Coupling)
+		f.Get(memory.Bytes(f.reached), r.Reached)
+	}); err != nil {
+		return p, err
+	}
+	p = frontal.Pivots[T]{Outcome: frontal.Outcome{WrongRow: -1, Delays: int(f.delays)}, Added: int64(min(f.added, frontal.MaxFlops)),
+		Columns: f.order[:r.N], Rows: f.order[r.N:], Inverse: f.inverse, Coupling: f.coupling, Stored: f.stored}
+	switch pivotless := int(r.N) - int(f.pivots); {
+	case pivotless > 0 && r.isSymmetric(): // the largest entry off the diagonal of a finite matrix always yields a pivot
+		return p, frontal.ErrOverflow
+	case pivotless > 0:
+		p.Zeros, p.Rows, p.Columns = pivotless, nil, nil
+	case r.isSymmetric():
+		err = f.judgePivots(&p.Outcome)
+	}
+	return p, err
+}
+
+// putScaling copies it if it has changed. The powers follow from it.
+func (f *Factorizer[T]) putScaling(t frontal.Trial[T]) {
+	scales := [...][]float64{t.Columns, t.Rows}
+	if f.scales[0] != nil && slices.EqualFunc(scales[:f.sides], f.scales[:f.sides], slices.Equal) {
+		return
+	}
+	f.Put(f.arrays.Powers, memory.Bytes(t.Powers[:f.entries]))
+	for side, scale := range scales[:f.sides] {
+		f.Put(cuda.At[float64](f.arrays.Scales, int64(side)*f.arrays.N), memory.Bytes(scale))
+		f.scales[side] = append(f.scales[side][:0], scale...)
+	}
+	if f.Fail(nil) {
+		f.scales[0] = nil
+	}
+}
+
+// judgePivots counts those of a symmetric factor that are zero or were replaced, and finds the first that is wrong.
+func (f *Factorizer[T]) judgePivots(o *frontal.Outcome) error {
+	for k, inverse := range f.inverse {
+		if inverse == 0 && f.coupling[k] == 0 && (k == 0 || f.coupling[k-1] == 0) {
+			o.Zeros++
+		}
+	}
+	for label, d := range f.reached {
+		row := f.perm[label]
+		scale := f.scales[0][row]
+		switch _, fate := f.options.SignedPivot(row, scale, d); {
+		case fate == frontal.Replaced:
+			o.Replaced++
+		case fate == frontal.Wrong && o.WrongRow < 0:
+			o.WrongRow, o.WrongPivot = int(row), d/scale/scale
+		case !(math.Abs(d) <= math.MaxFloat64) && o.WrongRow < 0:
+			return frontal.ErrOverflow
+		}
+	}
+	return nil
+}
+
+// Reached returns, if there are signs, what was left of each diagonal entry when its turn came, in the analysis's order.
+func (f *Factorizer[T]) Reached() []float64 { return f.reached }
+
+// Spilled returns the bytes of the factor that are on the host.
+func (f *Factorizer[T]) Spilled() int64 { return f.spilled }
+
+// Solve is that of a [frontal.Remote].
+func (f *Factorizer[T]) Solve(ctx context.Context, x, b crs.Dense[T], s frontal.System) (finite bool, err error) {
+	err = f.do(func() {
+		r := f.arrays
+		if s == frontal.Probed {
+			r.Probed = 1
+		} else if s == frontal.Unscaled { // LU has factored the transpose
+			r.Side = r.Sides() - 1
+		}
+		finite = f.machine.Solve(ctx, r, f.sweeps, x, b)
+	})
+	return finite, err
+}
+
+// Close returns the memory. It does nothing if the factor or its device is closed.
+func (f *Factorizer[T]) Close() error {
+	return cuda.UnlessClosed(f.do(func() {
+		f.Release()
+		f.closed = true
+	}))
+}
