@@ -20,8 +20,8 @@ import (
 )
 
 // A Joined is one rank's hold on a factor of any method, in a program that runs MPI itself. All ranks call each method
-// but Dims together, from a thread that may call MPI, and all get the error of the first that has one. Between calls the
-// ranks and MPI are the program's.
+// but Dims together, from a thread that may call MPI, and all get the error of the first that has one, in its type if
+// that is of package crs or factor. Between calls the ranks and MPI are the program's.
 type Joined[T crs.Scalar] struct {
 	world      *ranks.World // nil once closed
 	leave      func() error
@@ -58,7 +58,9 @@ func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error,
 			if own.Backend != nil {
 				return &tacho.OptionError{Field: "Backend", Reason: "the communicator is the back end"}
 			}
-			own.Backend = (*World)(w).Backend()
+			if own.Backend = (*World)(w).Backend(); own.Analysis == nil {
+				w.OwnAnalyses(own.Method, own.Mixed)
+			}
 			j.factor, err = tacho.Factorize(ctx, j.whole, &own)
 			return err
 		})

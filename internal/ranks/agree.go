@@ -80,9 +80,6 @@ func (w *World) Agree(own error) error {
 	if err := Tell(w, first, f); err != nil {
 		return err
 	}
-	if w.link.Rank() == first {
-		return own
-	}
 	return f
 }
 

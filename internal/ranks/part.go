@@ -3,6 +3,7 @@ package ranks
 import (
 	"context"
 	"math/bits"
+	"runtime/debug"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/method/definite"
@@ -148,7 +149,11 @@ func (r *rank) receive(c command) error {
 
 func (r *rank) build(m method, c command, s *share) (outcome, error) {
 	r.usage.Threads = c.Threads
-	return r.worst(m.build(c, s), new(Traffic), r.link.Sent)
+	o := m.build(c, s)
+	if c.Large {
+		debug.FreeOSMemory() // the garbage of the analysis and the plans
+	}
+	return r.worst(o, new(Traffic), r.link.Sent)
 }
 
 // expect makes room for the values of a share.

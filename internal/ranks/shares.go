@@ -41,7 +41,7 @@ func sharesOf[T crs.Scalar](m *supernodal.Mapping, loads []definite.Load, entrie
 	var staging int64
 	for rank, load := range loads {
 		s, values := &shares[rank], int64(countEntries(m, entries, rank))
-		s.Bytes += int64(sides*(workspace+load.Stored+load.Buffers()))*size + values*bytesPerEntry
+		s.Bytes += int64(sides*(workspace+load.Stored+load.Spare))*size + values*bytesPerEntry
 		for _, u := range m.Units {
 			if m.Involves(u.Lo, int32(rank)) {
 				s.Bytes += int64(u.Hi-u.Lo)*bytesPerSupernode + int64(m.First[u.Hi]-m.First[u.Lo])*(bytesPerPivot+2*size) + 4*int64(m.RelStart[u.Hi]-m.RelStart[u.Lo])

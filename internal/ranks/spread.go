@@ -37,6 +37,9 @@ type spread[T crs.Scalar] struct {
 	solveSent  sync.Map
 }
 
+// largeBytes make a part worth a collection before it is first touched.
+const largeBytes = 32 << 20
+
 // create refuses the factor before any rank has allocated, or else gives each its part. That of rank 0 is own's.
 func (s *spread[T]) create(w *World, p *part[T], own method, a *symbolic.Analysis, c command, limits engine.Limits, signs []int8) error {
 	s.world, s.tree, p.rank = w, a.Tree(), &w.rank
@@ -60,11 +63,15 @@ func (s *spread[T]) create(w *World, p *part[T], own method, a *symbolic.Analysi
 		w.factors++
 		s.id, s.part = w.factors, p
 		c.Op, c.Factor, c.Type, c.Threads, c.Rows, c.MaxMemory = opCreate, s.id, factorfile.TypeOf[T](), s.threads, len(s.tree.Perm), limits.MaxMemory
+		c.Large = shares[0].Bytes > largeBytes
 		if err := w.command(c); err != nil {
 			return err
 		}
 		s.listPlanned(m)
 		share, err := p.deal(m, assigner, a.Entries(), signs)
+		if w.strips {
+			a.Strip()
+		}
 		if err == nil {
 			o, err = w.build(own, c, share)
 		}

@@ -17,6 +17,9 @@ import (
 
 // A World is a process's hold on the ranks of the job. While rank 0 leads, its world is safe for concurrent use: calls take turns.
 type World struct {
+	// strips says that each analysis serves one engine alone, and so is stripped once the ranks have their parts.
+	strips bool
+
 	rank    // while rank 0 leads, only jobs use it
 	library string
 	jobs    chan func()
@@ -54,6 +57,12 @@ func (w *World) Lead(ctx context.Context, body func() error) (result, err error)
 			return result, w.command(command{Op: opQuit})
 		}
 	}
+}
+
+// OwnAnalyses says that nobody else uses the analyses of the factors to come, which are by a method, or "". Unless such a
+// factor may change its method or its precision, rank 0 then need not keep the whole structure.
+func (w *World) OwnAnalyses(m factor.Method, mixed bool) {
+	w.strips = m != "" && m != factor.LeastSquares && !mixed
 }
 
 // Link returns the network, for the time between two calls of Lead.
@@ -97,19 +106,21 @@ func (w *World) PingPong() (table perf.Table, err error) {
 	return table, err
 }
 
-// orders has all ranks share the dissections under a context.
+// orders has the ranks share the dissections under a context, if together they have more threads than rank 0.
 func (w *World) orders(ctx context.Context) context.Context {
-	if w.Size() == 1 {
-		return ctx
-	}
-	return dissect.Sharing(ctx, func(lead func(*message.Link, int) error) error {
-		return w.do(func() error {
+	return dissect.Sharing(ctx, func(threads int, lead func(*message.Link, int) error) (shared bool, err error) {
+		err = w.do(func() error {
 			states, err := w.takeCensus()
-			if err := cmp.Or(err, w.command(command{Op: opDissect})); err != nil {
+			if err != nil {
 				return err
 			}
-			return lead(w.link, fairThreads(states))
+			each := min(threads, fairThreads(states))
+			if shared = each*w.Size() > threads; !shared {
+				return nil
+			}
+			return cmp.Or(w.command(command{Op: opDissect}), lead(w.link, each))
 		})
+		return shared, err
 	})
 }
 
@@ -120,7 +131,7 @@ type command struct {
 
 	// These are of a new factor, which Pivots unless it is Cholesky's.
 	Type                  factorfile.Type
-	Pivots                bool
+	Pivots, Large         bool
 	Form                  frontal.Form
 	Threads, Rows         int
 	MaxMemory             int64

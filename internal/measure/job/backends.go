@@ -19,6 +19,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/gpu"
 	"github.com/tacho-solver/tacho/internal/measure/gpubench"
 	"github.com/tacho-solver/tacho/internal/measure/report"
+	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
 )
 
@@ -50,7 +51,12 @@ const listedRanks = 8
 // OnRanks starts MPI, and runs body on rank 0 with the settings' factors spread over all.
 func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 	return cluster.Run(ctx, func(w *cluster.World) error {
+		network, err := w.PingPong() // now, so that its buffers are gone before a factor needs the memory
+		if err != nil {
+			return err
+		}
 		s.backend = w.Backend()
+		(*ranks.World)(w).OwnAnalyses(s.Method, s.Precision == Mixed)
 		s.afterwards = func(_ context.Context, run *report.Run) error {
 			usage, err := w.Usage()
 			if err != nil {
@@ -70,8 +76,8 @@ func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 					run.Notef(fmt.Sprint("  rank ", rank), "%s at its peak, sends %s", report.Bytes(u.PeakBytes), describeTraffic(u.Factor))
 				}
 			}
-			run.Network, err = w.PingPong()
-			return err
+			run.Network = network
+			return nil
 		}
 		return body()
 	})

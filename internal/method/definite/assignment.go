@@ -15,8 +15,6 @@ type Assignment struct {
 	columns   []int32   // the later ones of the postings
 	handovers []handover
 	firsts    []int32 // of each shared panel: its first pivot, as a top column of the whole tree
-	// The sizes of the buffers.
-	collected, outbox, inbox int
 }
 
 // A posting is a partial that the rank sends or receives. Its columns are those of the whole tree.
@@ -53,8 +51,8 @@ func NewAssigner(m *supernodal.Mapping) *Assigner {
 
 // Assign returns that of a rank.
 func (a *Assigner) Assign(rank int32) *Assignment {
-	m, load := a.mapping, a.Loads[rank]
-	s := &Assignment{Part: *m.Part(rank), collected: load.collected, outbox: load.outbox.size(load.Stored), inbox: load.inbox.size(load.Stored)}
+	m := a.mapping
+	s := &Assignment{Part: *m.Part(rank)}
 	for turn, shared := range s.Shared {
 		s.firsts = append(s.firsts, a.firsts[shared.Turn])
 		for _, q := range a.partials[shared.Turn] {
@@ -92,18 +90,12 @@ func predecessors(m *supernodal.Mapping, p supernodal.SharedPanel) (owners []int
 
 // Carry describes an assignment in a parcel.
 func (s *Assignment) Carry(c *message.Parcel) {
-	for _, size := range []*int{&s.collected, &s.outbox, &s.inbox} {
-		message.Value(c, size)
-	}
 	message.List(c, &s.postings)
 	message.List(c, &s.columns)
 	message.List(c, &s.handovers)
 	message.List(c, &s.firsts)
 	s.Part.Carry(c)
 }
-
-// Buffers returns the elements of those for partials.
-func (s *Assignment) Buffers() int { return s.collected + s.outbox + s.inbox }
 
 // partials returns the postings by turns, in the numbering of the rank's own top. Shared gives the panel of each turn there.
 func (s *Assignment) partials(shared func(turn int) *topPanel) [][]partial {

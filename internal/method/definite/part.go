@@ -16,6 +16,7 @@ type PartFactorizer[T scalar.Number] struct {
 	part    *PartPlan
 	courier Courier
 	parcels []parcel
+	buffers [][]T // the spare parts of the lodgings, until the first run ends
 }
 
 // A Courier is a [Pivoter] that can pass its affairs to that of another rank. Each method packs a parcel, or unpacks it.
@@ -34,14 +35,18 @@ type parcel struct {
 // NewPartFactorizer takes over a factorizer of the plan that has not run, and any twin. Their entries need only be those of
 // the rank's pivots. Cholesky has no courier.
 func NewPartFactorizer[T scalar.Number](plan *PartPlan, f *Factorizer[T], courier Courier) *PartFactorizer[T] {
+	var buffers [][]T
 	for side := f; side != nil; side = side.twin {
-		buffer := memory.Uninitialized[T](plan.buffers + 2*panel.Slack)[panel.Slack:]
-		side.store = side.store.Copy()
-		for _, offset := range plan.offsets {
-			side.store.Blocks = append(side.store.Blocks, buffer[offset:])
+		array := memory.Uninitialized[T](plan.Lodged + 2*panel.Slack)[panel.Slack:]
+		for _, p := range plan.panels {
+			side.store.Blocks[p.block], plan.BlockSizes[p.block] = array[p.start:][:p.size], p.size
+		}
+		side.store, side.ring, buffers = side.store.Copy(), array[plan.lodgers.ring:], append(buffers, array[:plan.spare])
+		for _, start := range plan.partials {
+			side.store.Blocks = append(side.store.Blocks, array[start:])
 		}
 	}
-	return &PartFactorizer[T]{f, plan, courier, make([]parcel, plan.parcels)}
+	return &PartFactorizer[T]{f, plan, courier, make([]parcel, plan.parcels), buffers}
 }
 
 // Run is [Factorizer.Run], called by all ranks together. The first pivot that fails is the least that any rank returns:
@@ -51,7 +56,12 @@ func (f *PartFactorizer[T]) Run(ctx context.Context, link *message.Link, values 
 	for i := range f.parcels {
 		f.parcels[i].Reset()
 	}
-	return f.runBy(ctx, values, func() error { return f.part.schedule.Run(ctx, link, &f.plan.Graph, f.plan.Threads, f) })
+	pivot, err = f.runBy(ctx, values, func() error { return f.part.schedule.Run(ctx, link, &f.plan.Graph, f.plan.Threads, f) })
+	// A first run is often the only one, so the solves get that memory. Later ones keep theirs.
+	for ; len(f.buffers) > 0 && err == nil; f.buffers = f.buffers[1:] {
+		memory.Discard(f.buffers[0])
+	}
+	return pivot, err
 }
 
 // Buffer returns what a task sends or receives.

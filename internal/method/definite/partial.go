@@ -11,8 +11,8 @@ import (
 // A partial is the sum of one rank's updates to a panel of another: the fan-in method (Ashcraft, Eisenstat and Liu, 1990).
 // It is a panel itself, with only the rows and columns that the updates reach, and travels as it is stored.
 //
-// The updates that leave batches cannot wait, so their partial is collected all along; it is small, since a small
-// subtree meets little of a separator. The partial of a rank's top panels is formed just before it is sent.
+// The updates that leave batches cannot wait, so their partial is collected all along, even by the panel's owner; it is
+// small, since a small subtree meets little of a separator. The partial of a rank's top panels is formed just before it is sent.
 type partial struct {
 	from, to  int32 // to is the panel's owner, or a rank that adds it to its own partial
 	collected bool
@@ -51,7 +51,7 @@ func findPartials(m *supernodal.Mapping, top *topColumns) [][]partial {
 			if turn < 0 {
 				return
 			}
-			if f.rank = m.Updater(source, m.Shared[turn].Panel); m.Owner(top.panels[target].Panel) != f.rank {
+			if f.rank = m.Updater(source, m.Shared[turn].Panel); f.collected || m.Owner(top.panels[target].Panel) != f.rank {
 				f.rows, f.later = columns[rows.lo:rows.hi], columns[rows.hi:]
 				feeds[turn] = append(feeds[turn], f)
 			}
@@ -103,7 +103,7 @@ func sumFeeds(m *supernodal.Mapping, feeds []feed, owner int32) (partials []part
 	// Partials of one shape are summed along a chain, so that the owner does not receive one from every rank.
 	// The last is on the critical path, and goes straight.
 	for i := 0; i+2 < len(partials); i++ {
-		if p, next := &partials[i], &partials[i+1]; p.origin >= 0 && p.origin == next.origin {
+		if p, next := &partials[i], &partials[i+1]; p.origin >= 0 && p.origin == next.origin && !p.collected {
 			p.to = next.from
 		}
 	}
@@ -144,49 +144,49 @@ type Load struct {
 	Stored int
 	// Messages and Sent are those of a Cholesky factorization.
 	Messages, Sent int
-
-	collected     int
-	outbox, inbox window
+	// Spare is what its buffers take beyond its panels.
+	Spare int
 }
 
-// A window is the buffer through which partials pass in turn.
-type window struct{ largest, total int }
-
-// A window of windowPartials lets a rank work that many panels ahead of the slowest, which hides the messages and the
-// critical path. It is smaller where that would be more than one part in windowShare of what the rank stores.
-const windowPartials, windowShare = 3, 12
-
-func (w *window) add(room int) { w.largest, w.total = max(w.largest, room), w.total+room }
-
-func (w window) size(stored int) int {
-	return min(w.total, windowPartials*w.largest, max(w.largest, stored/windowShare&^(kernel.MaxLanes-1)))
+// add counts a partial in the demand of a rank, which may have no part in it.
+func (d *demand) add(p *partial, room int, rank int32) {
+	switch {
+	case p.from == rank && p.collected:
+		d.held += room
+	case p.from == rank:
+		d.out = room
+	case p.to == rank:
+		d.in = max(d.in, room)
+	}
 }
-
-// Buffers returns the memory for messages.
-func (l Load) Buffers() int { return l.collected + l.outbox.size(l.Stored) + l.inbox.size(l.Stored) }
 
 func sumLoads(m *supernodal.Mapping, partials [][]partial) []Load {
-	loads := make([]Load, m.Ranks)
-	for rank, elements := range m.Elements() {
-		loads[rank].Stored = elements
-	}
+	loads, demands, latest := make([]Load, m.Ranks), make([][]demand, m.Ranks), slices.Repeat([]int{-1}, m.Ranks)
 	send := func(rank int32, p *supernodal.Panel) {
 		loads[rank].Messages, loads[rank].Sent = loads[rank].Messages+1, loads[rank].Sent+m.PanelSize(p)
 	}
 	for turn, list := range partials {
+		demandOf := func(rank int32) *demand {
+			if latest[rank] < turn {
+				latest[rank], demands[rank] = turn, append(demands[rank], demand{})
+			}
+			return &demands[rank][len(demands[rank])-1]
+		}
 		for _, p := range list {
-			from, room := &loads[p.from], p.room(m.Layout)
-			send(p.from, p.shape())
-			if loads[p.to].inbox.add(room); p.collected {
-				from.collected += room
-			} else {
-				from.outbox.add(room)
+			if demandOf(p.from).add(&p, p.room(m.Layout), p.from); p.to != p.from {
+				demandOf(p.to).add(&p, p.room(m.Layout), p.to)
+				send(p.from, p.shape())
 			}
 		}
-		panel := m.Shared[turn].Panel
-		for team := m.Team(panel); len(team) > 1; team = team[1:] {
-			send(team[0], &m.Panels[panel])
+		panel, team := &m.Panels[m.Shared[turn].Panel], m.Team(m.Shared[turn].Panel)
+		demandOf(m.Owner(panel)).panel = m.BlockSizes[panel.Block]
+		for ; len(team) > 1; team = team[1:] {
+			send(team[0], panel)
+			demandOf(team[1]).panel = m.BlockSizes[panel.Block]
 		}
+	}
+	for rank, stored := range m.Elements() {
+		loads[rank].Stored, loads[rank].Spare = stored, spareFor(demands[rank], stored)
 	}
 	return loads
 }

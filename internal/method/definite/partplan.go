@@ -6,11 +6,12 @@ package definite
 // the rows that were delayed to the panel.
 //
 // Every rank follows the same turns, and no task waits for one of a later turn. Partials can therefore pass through
-// rings of bounded size without deadlock. The buffer holds the outbox, the inbox and then the collected partials.
+// a [lodging] of bounded size without deadlock.
 
 import (
 	"slices"
 
+	"github.com/tacho-solver/tacho/internal/dense/panel"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/task"
@@ -19,11 +20,26 @@ import (
 // A PartPlan is one rank's side of the factorization of a mapped tree.
 type PartPlan struct {
 	*Plan
+	// Lodged is the elements of the array that holds the shared panels and the buffers, for each side.
+	Lodged int
+
 	schedule *message.Schedule
-	buffers  int
-	offsets  []int // of each partial in the buffer; its block follows those of the layout
-	duties   map[int32]duty
-	parcels  int
+	lodgers
+	duties  map[int32]duty
+	parcels int
+}
+
+// lodgers are places in that array.
+type lodgers struct {
+	panels   []lodger
+	partials []int // whose blocks follow those of the layout
+	ring     int
+	spare    int // where the panels start
+}
+
+type lodger struct {
+	block       int32
+	start, size int
 }
 
 // A duty is a task that only a rank has. To the rest of the plan it is a join.
@@ -45,24 +61,31 @@ const (
 
 type partPlanner struct {
 	planner
-	part          *Assignment
-	sides         int
-	partials      [][]partial     // by turn
-	targetOf      map[int32]int32 // from the block of a panel of the top
-	collectors    map[int32]int32 // from another rank's panel, the partial that takes the pushes to it
-	outbox, inbox task.Ring
-	offsets       []int
-	duties        map[int32]duty
-	parcels       int
-	slots         []message.Slot
-	handovers     []handover // of this turn and later ones
+	part         *Assignment
+	sides        int
+	partials     [][]partial         // by turn
+	targetOf     map[int32]int32     // from the block of a panel of the top
+	collectors   map[int32]collector // from a shared panel
+	lodging      *lodging
+	lodgers      lodgers
+	updatesLease *task.Lease // of the planner's ring
+	duties       map[int32]duty
+	parcels      int
+	slots        []message.Slot
+	handovers    []handover // of this turn and later ones
+}
+
+// A collector is the partial that takes the pushes to a shared panel.
+type collector struct {
+	target int32
+	lease  *task.Lease
 }
 
 // NewPartPlan plans a rank's work on at most the given number of threads. The factor of a [Pivoter] has one side or two,
-// and Cholesky's counts as none.
+// and Cholesky's counts as none. The part's layout loses the blocks that are lodged, until [NewPartFactorizer].
 func NewPartPlan(part *Assignment, threads, sides int) *PartPlan {
 	p := &partPlanner{planner: newPlanner(part.Layout, part.On(part.Tree), threads), part: part, sides: max(1, sides), handovers: part.handovers,
-		duties: map[int32]duty{}, targetOf: map[int32]int32{}, collectors: map[int32]int32{}}
+		duties: map[int32]duty{}, targetOf: map[int32]int32{}, collectors: map[int32]collector{}}
 	if sides > 0 {
 		p.below = map[int32][]int32{}
 	}
@@ -70,9 +93,9 @@ func NewPartPlan(part *Assignment, threads, sides int) *PartPlan {
 		p.targetOf[panel.Block] = int32(i)
 	}
 	p.partials = part.partials(func(turn int) *topPanel { return &p.top.panels[p.shared(turn)] })
-	p.outbox.Size, p.inbox.Size = part.outbox, part.inbox
-	p.placeCollectors()
-	for turn, units := range p.localUnits() {
+	local := p.localUnits()
+	p.lodge(local)
+	for turn, units := range local {
 		for _, u := range units {
 			p.addLocal(u)
 		}
@@ -84,7 +107,11 @@ func NewPartPlan(part *Assignment, threads, sides int) *PartPlan {
 	if p.Threads > 1 {
 		p.Graph.CriticalPathFirst(p.Threads)
 	}
-	return &PartPlan{p.Plan, message.NewSchedule(p.Graph.Len(), p.slots), part.Buffers(), p.offsets, p.duties, p.parcels}
+	p.ringSize = 0
+	for _, panel := range p.lodgers.panels {
+		p.BlockSizes[panel.block] = 0
+	}
+	return &PartPlan{p.Plan, p.lodging.Size, message.NewSchedule(p.Graph.Len(), p.slots), p.lodgers, p.duties, p.parcels}
 }
 
 // localUnits lists the units that are not shared by the first turn that needs them, and last those that none does.
@@ -115,31 +142,48 @@ func (p *partPlanner) shared(turn int) int32 {
 	return p.targetOf[p.Panels[p.part.Shared[turn].Panel].Block]
 }
 
-// place makes a target of one of a turn's partials, at an offset in the buffer.
+// place makes a target of one of a turn's partials, at an offset in the lodging.
 func (p *partPlanner) place(turn int, q *partial, offset int) int32 {
 	whole := &p.top.panels[p.shared(turn)]
 	panel := topPanel{q.shape(), whole.supernode, whole.columns, p.tileEnds(q.k, int32(len(q.later)), int32(p.Lanes))}
-	panel.First, panel.Block = whole.First, int32(len(p.BlockSizes)+len(p.offsets))
+	panel.First, panel.Block = whole.First, int32(len(p.BlockSizes)+len(p.lodgers.partials))
 	if panel.K < whole.K || panel.M < whole.M {
 		panel.columns = slices.Concat(whole.columns[q.first-whole.columns[0]:][:q.k], q.later)
 	}
-	p.targets, p.offsets = append(p.targets, panel), append(p.offsets, offset)
+	p.targets, p.lodgers.partials = append(p.targets, panel), append(p.lodgers.partials, offset)
 	return int32(len(p.targets) - 1)
 }
 
-func (p *partPlanner) placeCollectors() {
-	offset := p.outbox.Size + p.inbox.Size
+// lodge places what is held from the start: the collectors, and the ring of updates, which lasts until the last batch.
+func (p *partPlanner) lodge(local [][]int32) {
+	demands, last := make([]demand, len(local)), 0
+	for turn, units := range local {
+		if slices.ContainsFunc(units, func(u int32) bool { return !p.Units[u].Top }) {
+			last = turn
+		}
+	}
+	for turn, list := range p.partials {
+		demands[turn].panel = p.BlockSizes[p.top.panels[p.shared(turn)].Block]
+		for _, q := range list {
+			demands[turn].add(&q, q.room(p.Layout), p.part.Rank)
+		}
+	}
+	collected, ring := demands[last].held, (p.ringSize+2*panel.Slack)&^(panel.Slack-1)
+	demands[last].held += ring
+	p.lodging = newLodging(demands, p.Elements())
+	p.updatesLease = p.lodging.hold(last, collected, ring)
+	p.lodgers.ring, p.lodgers.spare = p.updatesLease.Start, p.lodging.ceilings[len(demands)]
 	for turn, list := range p.partials {
 		for _, q := range list {
 			if q.collected && q.from == p.part.Rank {
-				p.collectors[p.shared(turn)] = p.place(turn, &q, offset)
-				offset += q.room(p.Layout)
+				lease := p.lodging.hold(turn, 0, q.room(p.Layout))
+				p.collectors[p.shared(turn)] = collector{p.place(turn, &q, lease.Start), lease}
 			}
 		}
 	}
 }
 
-// addLocal plans a unit as for one process, and then turns the pushes to other ranks' panels to their collectors.
+// addLocal plans a unit as for one process, and then turns the pushes to shared panels to their collectors.
 func (p *partPlanner) addLocal(u int32) {
 	if unit := p.Units[u]; unit.Top {
 		for _, panel := range p.PanelsOf(unit.Lo) {
@@ -147,15 +191,21 @@ func (p *partPlanner) addLocal(u int32) {
 		}
 		return
 	}
-	batch := len(p.steps)
+	batch, pushes := len(p.steps), []int32(nil)
 	p.addBatch(u)
 	for t := batch + 1; t < len(p.steps); t++ {
 		s := &p.steps[t]
+		if s.kind == stepPush {
+			pushes = append(pushes, int32(t))
+		}
 		if collector, ok := p.collectors[s.target]; ok {
-			if s.target = collector; s.kind == stepLoad {
+			if s.target = collector.target; s.kind == stepLoad {
 				s.kind = stepClear
 			}
 		}
+	}
+	if len(pushes) > 0 {
+		p.updatesLease.Use(p.add(step{kind: stepJoin}, 0, pushes...))
 	}
 }
 
@@ -197,11 +247,16 @@ func (p *partPlanner) addTurn(turn int) {
 	shared, target := &p.part.Shared[turn], p.shared(turn)
 	delays := p.addHandovers(turn)
 	p.sendPartials(turn)
+	start, lodgers := p.lodging.settle(turn)
+	if panel := p.top.panels[target]; p.BlockSizes[panel.Block] > 0 {
+		p.lodgers.panels = append(p.lodgers.panels, lodger{panel.Block, start, p.BlockSizes[panel.Block]})
+	}
 	if shared.Owner == p.part.Rank {
-		p.complete[target] = p.addFinish(target, p.addSum(turn, target, p.load(target)), delays)
+		loaded := p.add(step{kind: stepLoad, target: target}, float64(p.lodging.demands[turn].panel), lodgers...)
+		p.complete[target] = p.addFinish(target, p.addSum(turn, target, loaded, nil), delays)
 	}
 	if shared.Owner == p.part.Rank || shared.From >= 0 {
-		p.addRelay(shared, target)
+		p.addRelay(shared, target, lodgers)
 		p.announceShared(shared, target)
 	}
 }
@@ -232,14 +287,14 @@ func (p *partPlanner) addHandovers(turn int) (delays []int32) {
 func (p *partPlanner) sendPartials(turn int) {
 	for _, q := range p.partials[turn] {
 		switch panel := p.shared(turn); {
-		case q.from != p.part.Rank:
+		case q.from != p.part.Rank || q.to == q.from:
 		case q.collected:
-			p.addBlocks(p.collectors[panel], q.from, q.to, p.loaded[panel])
+			p.collectors[panel].lease.Use(p.addBlocks(p.collectors[panel].target, q.from, q.to, p.loaded[panel]))
 		default:
-			lease, readers := p.outbox.Take(q.room(p.Layout))
+			lease, readers := p.lodging.pass(turn, q.room(p.Layout), nil)
 			sum := p.place(turn, &q, lease.Start)
 			cleared := p.add(step{kind: stepClear, target: sum}, float64(q.room(p.Layout)), readers...)
-			lease.Use(p.addBlocks(sum, q.from, q.to, p.addSum(turn, sum, cleared)...))
+			lease.Use(p.addBlocks(sum, q.from, q.to, p.addSum(turn, sum, cleared, lease)...))
 		}
 	}
 }
@@ -262,7 +317,7 @@ func (p *partPlanner) addFinish(target int32, last, delays []int32) int32 {
 }
 
 // addRelay takes a complete panel from the member of its team before this rank, and passes it to the one after.
-func (p *partPlanner) addRelay(shared *supernodal.PartPanel, target int32) {
+func (p *partPlanner) addRelay(shared *supernodal.PartPanel, target int32, lodgers []int32) {
 	if shared.Team == 1 {
 		return
 	}
@@ -272,7 +327,7 @@ func (p *partPlanner) addRelay(shared *supernodal.PartPanel, target int32) {
 	}
 	switch {
 	case shared.From >= 0:
-		held = move(target, shared.From, p.part.Rank)
+		held = move(target, shared.From, p.part.Rank, lodgers...)
 		if p.complete[target] = held; p.below != nil {
 			p.complete[target] = p.addDuty(carry, target, held)
 		}
@@ -290,7 +345,7 @@ func (p *partPlanner) addRelay(shared *supernodal.PartPanel, target int32) {
 func (p *partPlanner) announceShared(shared *supernodal.PartPanel, source int32) {
 	panel := &p.top.panels[source]
 	p.top.eachTarget(panel.columns[panel.K:], func(later int32, rows span) {
-		if p.part.Updates(shared, p.part.SharedPanel(panelOf(p.Layout, &p.top.panels[later]))) {
+		if shared.Updates(p.part.SharedPanel(panelOf(p.Layout, &p.top.panels[later]))) {
 			p.incoming[later] = append(p.incoming[later], contribution{source, rows, span{rows.lo, rows.lo}})
 		}
 	})
@@ -298,16 +353,20 @@ func (p *partPlanner) announceShared(shared *supernodal.PartPanel, source int32)
 
 // addSum adds the rank's updates to a turn's panel or its partial, and then the partials that the rank receives for
 // it. It returns the last task of each tile.
-func (p *partPlanner) addSum(turn int, sum, start int32) []int32 {
+func (p *partPlanner) addSum(turn int, sum, start int32, formed *task.Lease) []int32 {
 	last := make([]int32, len(p.targets[sum].ends))
 	for q := range last {
 		c := p.chainUpdates(sum, int32(q), start, p.incoming[p.shared(turn)], 0)
 		last[q] = p.endRun(&c)
 	}
 	for _, q := range p.partials[turn] {
-		if q.to == p.part.Rank {
-			lease, readers := p.inbox.Take(q.room(p.Layout))
-			source := p.place(turn, &q, p.outbox.Size+lease.Start)
+		switch panel := p.shared(turn); {
+		case q.to != p.part.Rank:
+		case q.from == q.to:
+			p.addAbsorption(sum, p.collectors[panel].target, p.loaded[panel], last, p.collectors[panel].lease)
+		default:
+			lease, readers := p.lodging.pass(turn, q.room(p.Layout), formed)
+			source := p.place(turn, &q, lease.Start)
 			p.addAbsorption(sum, source, p.addBlocks(source, q.from, q.to, readers...), last, lease)
 		}
 	}

@@ -39,8 +39,8 @@ func NewPart[T scalar.Number](a *definite.Assignment, entries *symbolic.Entries,
 	a.Place(func(t *symbolic.Tree) *supernodal.Layout { return newLayout(t, kernels.Lanes) }, false)
 	extend(a.Tree, min(rows, symbolic.MaxPanel)) // the workspaces are for as many pivots
 	s := sketchOn[T](a.Layout, len(entries.List), o)
-	s.bytes += int64(s.sides * a.Buffers() * s.elementSize)
-	plan := definite.NewPartPlan(a, s.threads, s.sides)
+	whole, plan := a.Elements(), definite.NewPartPlan(a, s.threads, s.sides)
+	s.bytes += int64(s.sides * (a.Elements() + plan.Lodged - whole) * s.elementSize)
 	f, err := newOn(s, entries, func(*scratch.Space) (*definite.Plan, []*scratch.Region, error) { return plan.Plan, nil, nil }, kernels, o, budget)
 	if err != nil {
 		return nil, err

@@ -19,8 +19,9 @@ import (
 // sharedVertices repay the messages.
 const sharedVertices = 10_000
 
-// A Sharer has the other ranks call [Serve], and calls lead meanwhile with its link and the threads of each rank.
-type Sharer func(lead func(link *message.Link, threads int) error) error
+// A Sharer has the other ranks call [Serve], and calls lead meanwhile with its link and the threads of each rank. It may
+// decline, as when the given threads of this process are as many as all ranks have.
+type Sharer func(threads int, lead func(link *message.Link, threads int) error) (shared bool, err error)
 
 type sharerKey struct{}
 
@@ -32,7 +33,9 @@ func Sharing(ctx context.Context, s Sharer) context.Context {
 // run dissects on this process's threads, unless the context has a sharer.
 func (d *Dissection) run(threads int) error {
 	if share, ok := d.ctx.Value(sharerKey{}).(Sharer); ok && d.g.Len() >= sharedVertices {
-		return share(func(link *message.Link, each int) error { return d.lead(link, min(threads, each)) })
+		if shared, err := share(threads, d.lead); shared || err != nil {
+			return err
+		}
 	}
 	task.Run(threads, func(w *task.Worker) { d.dissectAll(w, d.root.children) })
 	return nil

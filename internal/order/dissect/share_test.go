@@ -32,7 +32,7 @@ func TestRanksGiveTheOrderOfOneProcess(t *testing.T) {
 				if link.Rank() > 0 {
 					return dissect.Serve(others, link)
 				}
-				got, err := order(dissect.Sharing(t.Context(), func(lead func(*message.Link, int) error) error { return lead(link, 2) }))
+				got, err := order(dissect.Sharing(t.Context(), func(_ int, lead func(*message.Link, int) error) (bool, error) { return true, lead(link, 2) }))
 				if err == nil && (!reflect.DeepEqual(got.Elimination().Perm, want.Elimination().Perm) || got.Elimination().Flops != want.Elimination().Flops || !reflect.DeepEqual(got.Blocks(), want.Blocks())) {
 					t.Errorf("%d ranks give another order", ranks)
 				}

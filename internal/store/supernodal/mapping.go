@@ -87,6 +87,7 @@ func NewMapping(l *Layout, ranks int) *Mapping {
 		}
 	}
 	m.orderShared(intervals)
+	m.spareFirst()
 	return m
 }
 
@@ -164,6 +165,28 @@ func (m *Mapping) dealPanels(s int32, v interval, due []float64) {
 	}
 	slices.Sort(members)
 	m.members[s] = slices.Clone(slices.Compact(members))
+}
+
+// spareFirst gives rank 0, which also holds the matrix, the place of the rank that stores least.
+func (m *Mapping) spareFirst() {
+	elements := m.Elements()
+	least := int32(slices.Index(elements, slices.Min(elements)))
+	exchange := func(ranks []int32) {
+		for i, rank := range ranks {
+			if rank == 0 || rank == least {
+				ranks[i] = least - rank
+			}
+		}
+	}
+	exchange(m.owner)
+	for _, team := range m.teams {
+		exchange(team)
+	}
+	for _, members := range m.members {
+		exchange(members)
+		slices.Sort(members)
+	}
+	m.Cycles[0], m.Cycles[least] = m.Cycles[least], m.Cycles[0]
 }
 
 // orderShared starts each shared panel as late as the panels above it allow. A postorder would not do: a rank that

@@ -26,8 +26,9 @@ type PartPanel struct {
 	Supernode, Panel int32
 	// Number and Turn are those in the mapping.
 	Number, Turn, Owner int32
-	// Team is the size of its team. The rank gets a copy From a rank, and passes one on To another; either may be -1.
-	Team, From, To int32
+	// Team is the size of its team, in which the rank has a Seat, gets a copy From a rank, and passes one on To another.
+	// Each of the three may be -1.
+	Team, Seat, From, To int32
 
 	firstMember, endMember int32
 }
@@ -79,7 +80,7 @@ func (m *Mapping) Part(rank int32) *Part {
 // inTeam has the panel pass along its team, which is the order in which the members need it.
 func (q PartPanel) inTeam(team []int32, rank int32) PartPanel {
 	i := slices.Index(team, rank)
-	if q.Team, q.From, q.To = int32(max(1, len(team))), -1, -1; i > 0 {
+	if q.Team, q.Seat, q.From, q.To = int32(max(1, len(team))), int32(i), -1, -1; i > 0 {
 		q.From = team[i-1]
 	}
 	if i >= 0 && i+1 < len(team) {
@@ -172,9 +173,9 @@ func (p *Part) Owns(panel int32) bool {
 	return q == nil || q.Owner == p.Rank
 }
 
-// Updates reports whether the rank takes a shared panel, which it has, from another.
-func (p *Part) Updates(source, target *PartPanel) bool {
-	return target.Number%source.Team == p.Rank%source.Team
+// Updates reports whether the rank takes a panel, which it has, from a later one.
+func (q *PartPanel) Updates(target *PartPanel) bool {
+	return q.Team == 1 || (target.Number-q.Number)%q.Team == q.Seat
 }
 
 // Pivots calls visit on the ranges of pivots that the rank owns, or else on the others, ascending.

@@ -5,3 +5,5 @@ package memory
 const hasHugePages = false
 
 func advise(_, _ uintptr) {}
+
+func discard(_, _ uintptr) {}

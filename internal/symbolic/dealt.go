@@ -1,0 +1,10 @@
+package symbolic
+
+// Moved returns the entry for another value, in a tree where the number of its pivot is greater by shift.
+func (e Entry) Moved(source uint32, shift int32) Entry {
+	return Entry{source, e.place&^0xff | (e.place+uint32(shift))&0xff}
+}
+
+// Strip drops the map of the entries and the places of the columns, once they have been dealt to ranks. It is for the only
+// user of an analysis, and leaves what tells its costs.
+func (a *Analysis) Strip() { a.entries, a.tree.Rel = new(Entries), nil }

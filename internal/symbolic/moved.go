@@ -1,6 +1,0 @@
-package symbolic
-
-// Moved returns the entry for another value, in a tree where the number of its pivot is greater by shift.
-func (e Entry) Moved(source uint32, shift int32) Entry {
-	return Entry{source, e.place&^0xff | (e.place+uint32(shift))&0xff}
-}
