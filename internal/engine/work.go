@@ -139,7 +139,7 @@ type Counts[T crs.Scalar] struct {
 // CountsOf returns those of an analysis.
 func CountsOf[T crs.Scalar](a *symbolic.Analysis) Counts[T] {
 	nnz, flops := a.Counts()
-	return Counts[T]{len(a.Tree().Perm) - int(a.Tree().Kept), len(a.Entries().List), nnz, flops, a.Tree()}
+	return Counts[T]{len(a.Tree().Perm) - int(a.Tree().Kept), a.Entries().Len(), nnz, flops, a.Tree()}
 }
 
 // Work counts a factorization or a solve.

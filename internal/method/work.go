@@ -68,8 +68,8 @@ type symbolicCounts symbolic.Analysis
 
 func (c *symbolicCounts) Work(engine.Phase, int) engine.Work {
 	a := (*symbolic.Analysis)(c)
-	n, entries := float64(len(a.Tree().Perm)), float64(len(a.Entries().List))
-	written := 4*n + 8*entries + 4*float64(len(a.Tree().Rel))
+	n, entries := float64(len(a.Tree().Perm)), float64(a.Entries().Len())
+	written := 4*n + 8*entries + 4*float64(a.Tree().RelStart[a.Tree().Len()])
 	return engine.Work{
 		Count: perf.Work{Traffic: []perf.Traffic{{Read: 8 * (n + entries), Written: written}, {Random: entries, Footprint: 4 * n}}},
 		Detail: func() engine.Detail {

@@ -7,4 +7,7 @@ func (e Entry) Moved(source uint32, shift int32) Entry {
 
 // Strip drops the map of the entries and the places of the columns, once they have been dealt to ranks. It is for the only
 // user of an analysis, and leaves what tells its costs.
-func (a *Analysis) Strip() { a.entries, a.tree.Rel = new(Entries), nil }
+func (a *Analysis) Strip() { a.entries.List, a.tree.Rel = nil, nil }
+
+// Len returns the number of entries, also after [Analysis.Strip].
+func (e *Entries) Len() int { return int(e.Start[len(e.Start)-1]) }

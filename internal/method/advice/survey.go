@@ -73,7 +73,7 @@ func Take[T crs.Scalar](ctx context.Context, h *method.Handle[T], s factor.Summa
 func Reorder[T crs.Scalar](ctx context.Context, a *symbolic.Analysis, m factor.Method, columns, threads int) (*Reordered, error) {
 	used, _ := a.Ordering()
 	_, flops := a.Counts()
-	if !repaysSearch(ordering.Method(used), flops, len(a.Tree().Perm)+len(a.Entries().List)) {
+	if !repaysSearch(ordering.Method(used), flops, len(a.Tree().Perm)+a.Entries().Len()) {
 		return nil, nil
 	}
 	start, indices := a.Pattern().Arrays()
