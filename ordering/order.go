@@ -137,7 +137,7 @@ func (c *config) order(ctx context.Context, t *graph.Triangle, n int) (*candidat
 	if err := checkWorkRoom(&compressed.Graph); err != nil {
 		return nil, err
 	}
-	compressed.Localize()
+	compressed.Localize(c.threads)
 	best, err := c.reduceFill(ctx, &compressed.Graph)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func (c *config) orderPairs(ctx context.Context, t *graph.Triangle) (*candidate,
 	if err := checkWorkRoom(&rows.Graph); err != nil {
 		return nil, err
 	}
-	rows.Localize()
+	rows.Localize(c.threads)
 	partner := graph.Filled(nil, rows.Len(), -1)
 	for i, j := range c.partner {
 		if j >= 0 && rows.VertexOf != nil {

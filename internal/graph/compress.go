@@ -128,7 +128,7 @@ func (t *Triangle) mergeRuns(startsRun []bool) Compressed {
 		}
 		start, i = append(start, len(columns)), i+int(w)
 	}
-	g := (&Triangle{lo: start[:len(weight)], hi: start[1:], columns: columns}).Graph()
+	g := (&Triangle{lo: start[:len(weight)], hi: start[1:], columns: columns, lower: t.lower, threads: min(t.threads, 1+len(columns)/entriesPerThread)}).Graph()
 	g.Weight = weight
 	return Compressed{*g, vertexOf, task.Serial(4 * g.Size())}
 }

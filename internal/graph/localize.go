@@ -14,7 +14,7 @@ const (
 
 // Localize renumbers the vertices breadth-first if neighbours lie far apart. One pass of cache misses then spares
 // those of all later passes.
-func (c *Compressed) Localize() {
+func (c *Compressed) Localize(threads int) {
 	if !c.seemsScattered() {
 		return
 	}
@@ -23,6 +23,13 @@ func (c *Compressed) Localize() {
 	n := c.Len()
 	local := Graph{Ints(n + 1), Raw(c.Arcs()), Raw(n)}
 	number, queue := Filled(nil, n, -1), Ints(n+1)
+	if ways := task.SquadWays(task.Threads(threads)); ways > 0 && n >= squadVertices {
+		task.Run(ways, func(w *task.Worker) {
+			w.Lead(ways, func(s *task.Squad) { (&reacher{Squad: s, from: &c.Graph, number: number, queue: queue}).copyTo(&local) })
+		})
+		c.replace(local, number)
+		return
+	}
 	const batch = 256
 	var from [batch]int32
 	var head, tail, arc int32

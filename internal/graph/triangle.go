@@ -93,11 +93,13 @@ func (t *Triangle) folded() *Triangle {
 			f.hi[min(i, j)]++
 		}
 	}
-	for i := range n {
-		row := f.columns[f.lo[i]:f.hi[i]]
-		slices.Sort(row)
-		f.hi[i] = f.lo[i] + len(slices.Compact(row))
-	}
+	task.Chunks(t.threads, n, rowsPerTask, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			row := f.columns[f.lo[i]:f.hi[i]]
+			slices.Sort(row)
+			f.hi[i] = f.lo[i] + len(slices.Compact(row))
+		}
+	})
 	return f
 }
 
@@ -143,6 +145,9 @@ func (t *Triangle) Graph() *Graph {
 	if t.whole != nil {
 		return t.narrowed()
 	}
+	if t.threads >= scatteringThreads && t.seemsScattered() {
+		return t.scattered()
+	}
 	// start[v+2] first counts v's neighbours; start[v+1] is then the cursor of v's list, and ends as its end.
 	n := len(t.lo)
 	start := Ints(n + 2)
@@ -167,6 +172,69 @@ func (t *Triangle) Graph() *Graph {
 		}
 	}
 	return &Graph{Start: start[:n+1], Adj: adj, Weight: Filled(nil, n, 1)}
+}
+
+// scatteringThreads repay the atomic operations that let all of them write to any list, where those miss the cache anyway.
+const scatteringThreads = 6
+
+func (t *Triangle) seemsScattered() bool {
+	n, edges, far := len(t.lo), 0, 0
+	for k := range samples {
+		i := int(scatter(int32(k)) % uint32(n))
+		for _, j := range t.row(i) {
+			if edges++; float64(max(i-j, j-i)) > farShare*float64(n) {
+				far++
+			}
+		}
+	}
+	return float64(far) > scatteredShare*float64(edges)
+}
+
+// scattered is Graph for many threads. A row's images come in any order, and are sorted afterwards.
+func (t *Triangle) scattered() *Graph {
+	n := len(t.lo)
+	g, images := &Graph{Start: Raw(n + 1), Weight: Raw(n)}, Raw(n)
+	task.Run(t.threads, func(w *task.Worker) {
+		eachRow := func(body func(i int)) {
+			w.For((n+rowsPerTask-1)/rowsPerTask, func(_ *task.Worker, part int) {
+				for i := part * rowsPerTask; i < min(n, (part+1)*rowsPerTask); i++ {
+					body(i)
+				}
+			})
+		}
+		eachRow(func(i int) { images[i], g.Start[i+1], g.Weight[i] = 0, int32(len(t.row(i))), 1 })
+		eachRow(func(i int) {
+			for _, j := range t.row(i) {
+				atomic.AddInt32(&images[j], 1)
+			}
+		})
+		g.Start[0] = 0
+		for i, count := range images { // which become the ends of their places
+			own := g.Start[i+1]
+			if g.Start[i+1], images[i] = g.Start[i]+own+count, g.Start[i]+count; t.lower {
+				images[i] += own
+			}
+		}
+		g.Adj = Raw(int(g.Start[n]))
+		eachRow(func(i int) {
+			for _, j := range t.row(i) {
+				g.Adj[atomic.AddInt32(&images[j], -1)] = int32(i)
+			}
+		})
+		eachRow(func(i int) {
+			row, list := t.row(i), g.Neighbours(int32(i))
+			own, others := list[len(list)-len(row):], list[:len(list)-len(row)]
+			if t.lower {
+				own, others = list[:len(row)], list[len(row):]
+			}
+			for k, j := range row {
+				own[k] = int32(j)
+			}
+			slices.Reverse(others)
+			slices.Sort(others)
+		})
+	})
+	return g
 }
 
 // narrowed copies both triangles.

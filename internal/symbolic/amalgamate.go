@@ -102,35 +102,50 @@ func amalgamate(e *Elimination, threads int) *Tree {
 	g := merger{Elimination: e, pivots: graph.Raw(n), zeros: memory.Raw[float32](n), joined: make([]bool, n)}
 	supernode, end := g.joinAll(threads)
 
-	count := 0
-	for _, joined := range g.joined {
-		if !joined {
-			count++
-		}
-	}
-	t := &Tree{Perm: graph.Raw(n), First: make([]int32, count+1), Parent: make([]int32, count), RelStart: make([]int, count+1)}
-	s := int32(0)
-	for _, j := range e.Post {
-		if !g.joined[j] {
-			supernode[j] = s
-			t.First[s+1], t.RelStart[s+1] = t.First[s]+g.pivots[j], t.RelStart[s]+int(e.Counts[j])-1
-			if s++; e.Stage != nil {
-				t.Stage = append(t.Stage, e.Stage[j])
-			}
-		}
-	}
+	t, tops := g.number(supernode, threads)
 	copy(end, t.First[1:])
 	for j := n - 1; j >= 0; j-- {
-		switch p := e.Parent[j]; {
-		case g.joined[j]:
-			supernode[j] = supernode[p]
-		case p >= 0:
-			t.Parent[supernode[j]] = supernode[p]
-		default:
-			t.Parent[supernode[j]] = -1
-		}
-		end[supernode[j]]--
-		t.Perm[end[supernode[j]]] = e.Perm[j]
+		s := supernode[max(int32(j), e.Parent[j]&-bit(g.joined[j]))] // a branch would be unpredictable
+		supernode[j] = s
+		end[s]--
+		t.Perm[end[s]] = e.Perm[j]
 	}
+	task.Chunks(threads, len(tops), columnsPerTask, func(_, lo, hi int) {
+		for s := lo; s < hi; s++ {
+			if t.Parent[s] = e.Parent[tops[s]]; t.Parent[s] >= 0 {
+				t.Parent[s] = supernode[t.Parent[s]]
+			}
+		}
+	})
 	return t
+}
+
+func bit(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// number returns the tree with its sizes, and the last column of each supernode, which it numbers in postorder.
+func (g *merger) number(supernode []int32, threads int) (t *Tree, tops []int32) {
+	n := len(g.Post)
+	found := make([][]int32, n/columnsPerTask+1)
+	task.Chunks(threads, n, columnsPerTask, func(_, lo, hi int) {
+		list, count := make([]int32, hi-lo), int32(0)
+		for _, j := range g.Post[lo:hi] {
+			list[count] = j
+			count += 1 - bit(g.joined[j])
+		}
+		found[lo/columnsPerTask] = list[:count]
+	})
+	tops = slices.Concat(found...)
+	t = &Tree{Perm: graph.Raw(n), First: make([]int32, len(tops)+1), Parent: make([]int32, len(tops)), RelStart: make([]int, len(tops)+1)}
+	for s, j := range tops {
+		supernode[j], t.First[s+1], t.RelStart[s+1] = int32(s), t.First[s]+g.pivots[j], t.RelStart[s]+int(g.Counts[j])-1
+		if g.Stage != nil {
+			t.Stage = append(t.Stage, g.Stage[j])
+		}
+	}
+	return t, tops
 }

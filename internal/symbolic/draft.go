@@ -68,8 +68,13 @@ func (d *Draft) Complete(ctx context.Context, g *graph.Graph, threads int) (*Eli
 		e.appendRow(g, int32(k), rank, scratch)
 		e.Effort.Then(task.Serial(4 * n))
 	}
-	Postorder(e.Post, e.Parent, scratch)
-	e.sumUp(g, rank, threads)
+	task.For(threads, 2, func(_, part int) {
+		if part == 0 {
+			Postorder(e.Post, e.Parent, scratch)
+		} else {
+			e.sumUp(g, rank, max(1, threads-1))
+		}
+	})
 	return e, ctx.Err()
 }
 

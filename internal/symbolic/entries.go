@@ -56,7 +56,7 @@ const (
 	// entriesPerThread repay a thread of the passes over A.
 	entriesPerThread = 50_000
 	// maxThreads bounds the passes' private arrays, each as long as the matrix.
-	maxThreads = 8
+	maxThreads = 12
 )
 
 // BothTriangles, in place of a triangle, has all entries of a matrix mapped. Those of the lower one of P A P' are mirrored.
@@ -108,34 +108,59 @@ func (s *entrySource) has(i, j int) bool {
 	return found
 }
 
+// accumulate turns the parts' counts for each row into their first places, and returns the rows' starts.
+func (s *entrySource) accumulate(counts [][]uint32) (start []uint32) {
+	n := len(counts[0])
+	start, before := memory.Raw[uint32](n+1), make([]uint32, s.threads+1)
+	span := func(part int) (lo, hi int) { return part * n / s.threads, (part + 1) * n / s.threads }
+	task.For(s.threads, s.threads-1, func(_, part int) {
+		lo, hi := span(part)
+		var total uint32
+		for _, count := range counts {
+			for _, c := range count[lo:hi] {
+				total += c
+			}
+		}
+		before[part+1] = total
+	})
+	for part := range s.threads {
+		before[part+1] += before[part]
+	}
+	start[0] = 0
+	task.For(s.threads, s.threads, func(_, part int) {
+		total := before[part]
+		for k, hi := span(part); k < hi; k++ {
+			for _, count := range counts {
+				count[k], total = total, total+count[k]
+			}
+			start[k+1] = total
+		}
+	})
+	return start
+}
+
 // bucket sorts the entries by their row of P A P'. Each place holds its column of P A P', doubled, plus mirrored,
 // until fillFronts rewrites it.
 func (s *entrySource) bucket(perm []int32) *Entries {
 	inverse, first := graph.Pair[uint32](len(perm))
-	for k, i := range perm {
-		inverse[i] = uint32(k)
-	}
-	clear(first)
 	next := make([][]uint32, s.threads)
-	for part := range next {
-		if next[part] = first; part > 0 {
-			next[part] = memory.Make[uint32](len(perm))
+	task.For(s.threads, s.threads, func(_, part int) {
+		for k := part * len(perm) / s.threads; k < (part+1)*len(perm)/s.threads; k++ {
+			inverse[perm[k]] = uint32(k)
 		}
-	}
+		if next[part] = first; part > 0 {
+			next[part] = memory.Raw[uint32](len(perm))
+		}
+		clear(next[part])
+	})
 	s.eachRun(func(part, i, lo, hi int) {
 		count, row := next[part], inverse[i]
 		for _, j := range s.columns[lo:hi] {
 			count[min(row, inverse[j])]++
 		}
 	})
-	e, total := &Entries{Start: make([]uint32, len(perm)+1)}, uint32(0)
-	for k := range perm {
-		for _, count := range next {
-			count[k], total = total, total+count[k]
-		}
-		e.Start[k+1] = total
-	}
-	e.List = memory.Raw[Entry](int(total))
+	e := &Entries{Start: s.accumulate(next)}
+	e.List = memory.Raw[Entry](int(e.Start[len(perm)]))
 	s.eachRun(func(part, i, lo, hi int) {
 		next, list, row := next[part], e.List, inverse[i]
 		for p, j := range s.columns[lo:hi] {
