@@ -203,6 +203,8 @@ func (f *Factor[T]) Advice(ctx context.Context, m *perf.Model, earlier ...*Facto
 		}
 		if columns = max(columns, lap.Columns); work.Elsewhere == nil {
 			run.Phases = append(run.Phases, advice.Phase{Kind: lap.Phase, Seconds: lap.Elapsed.Seconds(), Effort: work.Effort()})
+		} else {
+			run.Remote = append(run.Remote, advice.Phase{Kind: lap.Phase, Seconds: lap.Elapsed.Seconds()})
 		}
 	}
 	if run.Survey, err = advice.Take(ctx, h, summary, columns, true); err != nil {

@@ -138,6 +138,6 @@ type Advice struct {
 	_ struct{}
 }
 
-// An AdviceKind is what a program can tell advice by: "ordering", "threads", "kernel", "busy", "precision", "analysis" or
-// "batch". Later releases may add kinds.
+// An AdviceKind is what a program can tell advice by: "ordering", "threads", "kernel", "busy", "precision", "analysis",
+// "batch" or "device". Later releases may add kinds.
 type AdviceKind string

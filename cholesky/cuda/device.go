@@ -24,8 +24,16 @@ var ErrClosed = cuda.ErrClosed
 type Device struct{ gpu gpu.Device }
 
 // Open creates a context on the first GPU that CUDA_VISIBLE_DEVICES shows, or gives an [*UnavailableError].
-func Open() (*Device, error) {
-	driver, err := cuda.Open()
+func Open() (*Device, error) { return over(cuda.Open()) }
+
+// Start is [Open], but creates the context in the background, beside whatever the caller reads or analyzes. It fails only
+// without a driver; the other errors come from [Device.Wait], or from the first factorization.
+func Start() (*Device, error) { return over(cuda.Start()) }
+
+// Wait returns when a device from [Start] is open, or with the reason why it is not.
+func (d *Device) Wait() error { return d.gpu.Driver.Wait() }
+
+func over(driver *cuda.Device, err error) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -37,14 +45,14 @@ func Open() (*Device, error) {
 func (d *Device) Backend() *tacho.Backend { return (*tacho.Backend)(sealed.New(d.gpu.Backend())) }
 
 // Name returns the driver's name for the GPU.
-func (d *Device) Name() string { return d.gpu.Driver.Name }
+func (d *Device) Name() string { return d.gpu.Name() }
 
 // Close releases the context, and the memory of the factors that are still open. A second call does nothing.
 func (d *Device) Close() error { return d.gpu.Driver.Close() }
 
 // Transfers is the part of a device's time that was not computation. The calls that caused it include it.
 type Transfers struct {
-	// Setup is the creation of the context and the loading of the kernels.
+	// Setup is the creation of the context and the loading of the kernels. After [Start], it counts only the wait for the context.
 	Setup time.Duration
 	// Copying is the time to move the bytes Uploaded to the device and Downloaded from it.
 	Copying              time.Duration

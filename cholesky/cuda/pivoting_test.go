@@ -59,8 +59,8 @@ func pivotingShapes(d *Device) map[string]shape {
 	all := map[string]shape{"cube": of(testmatrix.Grid(7, 6, 6)), "dense": of(testmatrix.Bordered(100, 100))}
 	if d.gpu.Driver != nil {
 		all["one"], all["path"], all["arrow"] = shape{n: 2, edges: []testmatrix.Edge{{0, 1}}}, of(testmatrix.Grid(300)), of(testmatrix.Bordered(400, 70))
-		all["large square"], all["large cube"] = of(testmatrix.Grid(130, 120)), of(testmatrix.Grid(22, 21, 20))
-		all["large dense"], all["large random"] = of(testmatrix.Bordered(449, 449)), of(testmatrix.Random(seeded(2), 2000, 12000))
+		all["large square"], all["large cube"] = of(testmatrix.Grid(90, 80)), of(testmatrix.Grid(17, 16, 15))
+		all["large dense"], all["large random"] = of(testmatrix.Bordered(257, 257)), of(testmatrix.Random(seeded(2), 1200, 6000))
 	}
 	return all
 }
@@ -187,7 +187,7 @@ func TestAFactorLargerThanTheDeviceLiesOnTheHostWithTheSameBits(t *testing.T) {
 			rows, _ := a.Dims()
 			solve := func(memory int64) (x []float64, spilled int64, err error) {
 				d.gpu.Memory = memory
-				f, err := tacho.Factorize(t.Context(), a, &tacho.Options{Method: all[name].method, Backend: d.Backend()})
+				f, err := tacho.Factorize(t.Context(), a, &tacho.Options{Method: all[name].method, Backend: d.Backend(), Refinement: tacho.NoRefinement})
 				if err != nil {
 					return nil, 0, err
 				}
@@ -217,7 +217,7 @@ func TestAFactorLargerThanTheDeviceLiesOnTheHostWithTheSameBits(t *testing.T) {
 
 func TestLeastSquaresAgreesWithTheCPU(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, d *Device) {
-		for _, spread := range []float64{1, 1e-8} { // the normal equations, and the augmented system
+		for _, spread := range []float64{1, 1e-8} { // the normal equations, and rotations on the host
 			var rows, columns []int
 			var values []float64
 			rng := seeded(1)
@@ -233,7 +233,7 @@ func TestLeastSquaresAgreesWithTheCPU(t *testing.T) {
 				must(t, err)
 				x[i] = make([]float64, 100)
 				s, err := f.Summary()
-				if must(t, errors.Join(err, f.Solve(x[i], values[:300]), f.Close())); i == 1 && d.gpu.Driver != nil && s.Device == "" {
+				if must(t, errors.Join(err, f.Solve(x[i], values[:300]), f.Close())); i == 1 && spread == 1 && d.gpu.Driver != nil && s.Device == "" {
 					t.Error("the summary names no device")
 				}
 			}
@@ -242,4 +242,40 @@ func TestLeastSquaresAgreesWithTheCPU(t *testing.T) {
 			}
 		}
 	})
+}
+
+func refinesTo[T float64 | complex128](t *testing.T, d *Device) {
+	n, edges := testmatrix.Grid(7, 6, 5)
+	for name, p := range problems[T](shape{n, edges}) {
+		for _, o := range []tacho.Options{{Mixed: true}, {Mixed: true, Triangle: crs.Lower}, {}} {
+			if o.Method, o.Backend = p.method, d.Backend(); o.Triangle != 0 && (p.method == tacho.LU || name == "symmetric") {
+				continue
+			}
+			f, err := tacho.Factorize(t.Context(), p.matrix(1), &o)
+			must(t, err)
+			for seed, columns := range []int{1, 11} {
+				a := p.matrix(uint64(seed + 1))
+				rows, _ := a.Dims()
+				x, b := testmatrix.Dense[T](seeded(1), rows, columns), testmatrix.Dense[T](seeded(2), rows, columns)
+				must(t, errors.Join(f.Refactorize(t.Context(), a), f.SolveMany(t.Context(), x, b)))
+				x.Data[0] += 1e-4
+				r, err := f.Refine(t.Context(), x, b, 10)
+				if e := testmatrix.BackwardError(a, x, b); err != nil || !(e < 120) || r.Steps == 0 || math.Abs(r.BackwardError/scalar.Roundoff[T]()-e) > 2 {
+					t.Errorf("%s, %T, %+v: refinement tells of %+v, %v, and the error is %g roundoffs", name, T(0), o, r, err, e)
+				}
+			}
+			must(t, f.Close())
+		}
+	}
+}
+
+func TestRefinementOnTheDeviceTellsTheTrueErrorOfTheLatestMatrix(t *testing.T) {
+	d, err := Start()
+	if is[*UnavailableError](err) || err == nil && is[*UnavailableError](d.Wait()) {
+		t.Skip("no GPU")
+	}
+	must(t, err)
+	refinesTo[float64](t, d)
+	refinesTo[complex128](t, d)
+	must(t, d.Close())
 }

@@ -5,9 +5,11 @@ package main
 import (
 	"math"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tacho-solver/tacho/cholesky/cuda"
+	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/measure/gpubench"
 	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/perf"
@@ -31,7 +33,7 @@ func TestWithoutAGPUTheMissingLibraryIsNamed(t *testing.T) {
 	if gpuMissing() == nil {
 		t.Skip("this machine has a GPU")
 	}
-	for _, command := range [][]string{{"chol", "gallery:poisson2d:4"}, {"gemm"}, {"trsm"}, {"perf"}, {"perf", "fill"}} {
+	for _, command := range [][]string{{"chol", "gallery:poisson2d:4"}, {"lu", "gallery:poisson2d:4"}, {"gemm"}, {"trsm"}, {"perf"}, {"perf", "fill"}} {
 		if o := invoke(t, append(command, "--device", "cuda")...).fails(exitFailure, "libcu"); o.stdout != "" {
 			t.Errorf("%v prints %q", command, o.stdout)
 		}
@@ -105,4 +107,15 @@ func TestKernelsOnAGPUPassTheirChecks(t *testing.T) {
 			invoke(t, command, "--device", "cuda", "--mmin", "75", "--mmax", "75", "--k", "33", "--trans", trans, "--check").succeeds("GPU GFLOP/s")
 		}
 	}
+}
+
+func TestEveryMethodRunsOnAGPUAndASmallProblemIsSentBack(t *testing.T) {
+	needGPU(t)
+	for _, command := range []string{"ldl", "lu", "lsq", "solve"} {
+		r := jsonLines[report.Result](invoke(t, command, "gallery:poisson3d:10", "--device", "cuda", "--repeat", "1", "--json").succeeds())[0]
+		if r.Device == "" || *r.BackwardError > 1e-13 || !slices.ContainsFunc(r.Advice, func(a factor.Advice) bool { return a.Kind == "device" }) {
+			t.Errorf("%s: %+v", command, r)
+		}
+	}
+	invoke(t, "lu", "gallery:poisson2d:5", "--device", "cuda").succeeds("no part of this factor suits the GPU")
 }

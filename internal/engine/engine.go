@@ -138,6 +138,8 @@ type Backend struct {
 	Offloads bool
 	// Orders, if not nil, returns a context under which the back end takes a part in orderings.
 	Orders func(context.Context) context.Context
+	// Stage, if not nil, starts to send the values of a matrix that is about to be analyzed. End follows its factorization.
+	Stage func(values []byte) (end func())
 	// NewSplitter, if not nil, is called for each factor.
 	NewSplitter func() Splitter
 }
@@ -158,6 +160,14 @@ func (b *Backend) Ordering(ctx context.Context) context.Context {
 		return ctx
 	}
 	return b.Orders(ctx)
+}
+
+// Staging calls Stage, if the back end has one and will factor these values. The back end may be nil.
+func Staging[T crs.Scalar](b *Backend, a *crs.Matrix[T], mixed bool) (end func()) {
+	if b == nil || b.Stage == nil || mixed {
+		return func() {}
+	}
+	return b.Stage(memory.Bytes(a.Values()))
 }
 
 // Pivots reports whether the back end takes LDL' and LU. Nil is this process's threads.

@@ -47,7 +47,7 @@ func (m *Mixed[T, S]) Factor(ctx context.Context, a refine.System[T]) (err error
 	if m.fallback != "" {
 		return m.factorDouble(ctx, a)
 	}
-	single, fits := m.rounded.round(a)
+	single, fits := m.rounded.round(a, m.Threads)
 	doubt := "the values do not fit in single precision"
 	if fits {
 		switch err = m.Single.Factor(ctx, single); {

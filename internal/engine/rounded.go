@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	leastSingle = 0x1p-126 * 0x1p24
 	// roundedColumns right-hand sides are rounded at a time.
 	roundedColumns = 48
+	// roundedRows of the matrix repay a task.
+	roundedRows = 1 << 15
 )
 
 // rounded takes a matrix and its right-hand sides from T to S, its single precision, and the solutions back.
@@ -28,13 +32,26 @@ type rounded[T, S crs.Scalar] struct {
 }
 
 // round copies the values, and reports whether they fit. An entry may underflow, but not a whole row.
-func (r *rounded[T, S]) round(a refine.System[T]) (single refine.System[S], fits bool) {
+func (r *rounded[T, S]) round(a refine.System[T], threads int) (single refine.System[S], fits bool) {
 	if r.matrix == nil {
 		r.matrix, _ = crs.FromPattern(a.Matrix.Pattern(), make([]S, a.Matrix.NNZ())) // the lengths agree
 	}
 	start, _ := a.Matrix.Pattern().Arrays()
 	src, dst := scalar.Parts[float64](a.Matrix.Values()), scalar.Parts[float32](r.matrix.Values())
-	parts, largest := scalar.Size[T]()/8, 0.0
+	parts, tops := scalar.Size[T]()/8, make([]float64, len(start)/roundedRows+1)
+	task.Chunks(threads, len(start)-1, roundedRows, func(_, lo, hi int) {
+		tops[lo/roundedRows] = roundRows(dst, src, start[lo:hi+1], parts)
+	})
+	largest := slices.Max(tops)
+	if math.IsInf(largest, 1) {
+		return single, false
+	}
+	_, r.exponent = math.Frexp(math.Sqrt(largest))
+	return refine.System[S]{Matrix: r.matrix, Form: a.Form}, true
+}
+
+// roundRows returns their largest part, or infinity if one of them does not fit.
+func roundRows(dst []float32, src []float64, start []int, parts int) (largest float64) {
 	for i := range len(start) - 1 {
 		var bits uint64 // of magnitudes, which sort as integers, with NaN last
 		for p := parts * start[i]; p < parts*start[i+1]; p++ {
@@ -42,12 +59,11 @@ func (r *rounded[T, S]) round(a refine.System[T]) (single refine.System[S], fits
 		}
 		size := math.Float64frombits(bits)
 		if size != 0 && !(size >= leastSingle && size <= math.MaxFloat32) {
-			return single, false
+			return math.Inf(1)
 		}
 		largest = max(largest, size)
 	}
-	_, r.exponent = math.Frexp(math.Sqrt(largest))
-	return refine.System[S]{Matrix: r.matrix, Form: a.Form}, true
+	return largest
 }
 
 // solve approximates X. One that overflows in single precision comes back as zero, which refinement sees as a stall.

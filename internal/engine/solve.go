@@ -110,14 +110,21 @@ func (f *Factor[T]) iterate(ctx context.Context, x crs.Dense[T], rhs *crs.Dense[
 	if approximates { // and so hides a bad entry
 		err = vectors.CheckFinite(b)
 	}
-	if err == nil {
+	var solved, done bool
+	if err == nil && approximates {
+		if r, solved, done, err = f.polish(ctx, x, b, op, false, maxSteps); done {
+			return r, 0, false, err
+		}
+	}
+	if err == nil && !solved {
 		err = Apply(ctx, f.engine, x, b, op)
 	}
 	if err != nil {
 		return r, 0, false, err
 	}
-	start := clock()
-	r, err = f.refine(ctx, x, b, op, maxSteps)
+	start, steps := clock(), r.Steps
+	r, err = f.refine(ctx, x, b, op, maxSteps-steps)
+	r.Steps += steps
 	return r, clock() - start, err == nil && approximates && refine.Stalled[T](r), err
 }
 
@@ -125,7 +132,13 @@ func (f *Factor[T]) refine(ctx context.Context, x, b crs.Dense[T], op Op, maxSte
 	if own, ok := f.engine.(Refiner[T]); ok {
 		return own.Refine(ctx, f.system, x, b, op, maxSteps)
 	}
-	return f.checker(op).Refine(ctx, func(ctx context.Context, d, r crs.Dense[T]) error { return Apply(ctx, f.engine, d, r, op) }, x, b, maxSteps)
+	first, _, done, err := f.polish(ctx, x, b, op, true, maxSteps)
+	if done || err != nil {
+		return first, err
+	}
+	r, err := f.checker(op).Refine(ctx, func(ctx context.Context, d, r crs.Dense[T]) error { return Apply(ctx, f.engine, d, r, op) }, x, b, maxSteps-first.Steps)
+	r.Steps += first.Steps
+	return r, err
 }
 
 // fallBack does nothing if another goroutine has fallen back, or lost the factor, since the stall.

@@ -3,11 +3,11 @@
 package gpu
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,9 +19,9 @@ import (
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
 	"github.com/tacho-solver/tacho/internal/gpu/gpufactor"
 	"github.com/tacho-solver/tacho/internal/gpu/rounds"
-	"github.com/tacho-solver/tacho/internal/method/definite"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 	"github.com/tacho-solver/tacho/perf"
 )
 
@@ -42,19 +42,21 @@ func (d *Device) Backend() engine.Backend {
 		Complex64: builder(d, newUnpivoted[complex64]), Complex128: builder(d, newUnpivoted[complex128]),
 		Pivoting: []any{pivoting[float32](d), pivoting[float64](d), pivoting[complex64](d), pivoting[complex128](d)}, Offloads: true}
 	if d.Driver != nil {
+		b.Stage = d.Driver.Stage
 		b.NewSplitter = func() engine.Splitter { return &transfers{device: d, last: d.Driver.Transfers()} }
 	}
 	return b
 }
 
-func (d *Device) name() string {
-	if d.Driver == nil {
+// Name returns the driver's for the GPU, or "" if there is none.
+func (d *Device) Name() string {
+	if d.Driver == nil || d.Driver.Wait() != nil {
 		return ""
 	}
 	return d.Driver.Name
 }
 
-// A runner computes a Cholesky factor: a gpufactor.Engine, a rounds.Host, or an unpivoted.
+// A runner computes a Cholesky factor: a planned, a rounds.Host, or an unpivoted.
 type runner[T crs.Scalar] interface {
 	Factor(ctx context.Context, values []T) (failed int, err error)
 	Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error)
@@ -66,15 +68,16 @@ type runner[T crs.Scalar] interface {
 type resident[T crs.Scalar] struct {
 	engine.Counts[T]
 	runner[T]
-	name   string
-	tree   *symbolic.Tree
-	matrix refine.System[T]
+	name    string
+	threads int
+	tree    *symbolic.Tree
+	matrix  refine.System[T]
 }
 
 func builder[T crs.Scalar](d *Device, newRunner func(*Device, *symbolic.Analysis, engine.Limits) (runner[T], error)) engine.Builder[T] {
 	return func(a *symbolic.Analysis, limits engine.Limits) (engine.Engine[T], error) {
 		r, err := newRunner(d, a, limits)
-		return &resident[T]{Counts: engine.CountsOf[T](a), runner: r, name: d.name(), tree: a.Tree()}, err
+		return &resident[T]{Counts: engine.CountsOf[T](a), runner: r, name: d.Name(), tree: a.Tree(), threads: limits.Threads}, err
 	}
 }
 
@@ -90,7 +93,32 @@ func newReal[T scalar.Real](d *Device, a *symbolic.Analysis, limits engine.Limit
 	if over, ok := errors.AsType[*crs.LimitError](err); ok && (limits.MaxMemory <= 0 || over.Available < limits.MaxMemory) {
 		return newUnpivoted[T](d, a, limits)
 	}
-	return e, err
+	if err != nil {
+		return nil, err
+	}
+	return planned[T]{e, d.newRefinery(a.Pattern(), refine.Form{Hermitian: true, Triangle: a.Triangle()}, limits, e.Lend)}, nil
+}
+
+// planned is the runner of a fixed plan on a GPU.
+type planned[T scalar.Real] struct {
+	*gpufactor.Engine[T]
+	refinery *gpufactor.Refinery
+}
+
+func (p planned[T]) Factor(ctx context.Context, values []T) (failed int, err error) {
+	p.refinery.Forget()
+	return p.Engine.Factor(ctx, values)
+}
+
+func (p planned[T]) Polishers() []any { return gpufactor.Polishers[T](p.refinery) }
+func (p planned[T]) Close() error     { return cmp.Or(p.refinery.Close(), p.Engine.Close()) }
+
+// Polishers is that of an [engine.Polished].
+func (r *resident[T]) Polishers() []any {
+	if runner, ok := r.runner.(engine.Polished); ok {
+		return runner.Polishers()
+	}
+	return nil
 }
 
 func (r *resident[T]) Factor(ctx context.Context, a refine.System[T]) error {
@@ -112,16 +140,35 @@ func (r *resident[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op
 	return engine.Finite(r.runner.Solve(ctx, x, b))
 }
 
+const pivotsPerTask = 1 << 14
+
 func (r *resident[T]) Summary() (s factor.Summary, err error) {
 	pivots, err := r.Pivots()
 	if err != nil {
 		return s, err
 	}
-	reciprocals := make([]float64, len(pivots))
-	for k, pivot := range pivots {
-		reciprocals[k] = 1 / math.Sqrt(pivot)
+	// Mixed precision asks after each factorization, and one thread would take a third as long as the device has.
+	parts := make([]factor.Summary, len(pivots)/pivotsPerTask+1)
+	parts[0].SmallestPivot = factor.Pivot{Row: -1, Ratio: 1}
+	task.Chunks(r.threads, len(pivots), pivotsPerTask, func(_, lo, hi int) {
+		var part factor.Summary
+		for k, row := range r.tree.Perm[lo:hi] {
+			value := pivots[lo+k]
+			if ratio := value / r.matrix.Diagonal(int(row)); k == 0 || ratio < part.SmallestPivot.Ratio {
+				part.SmallestPivot = factor.Pivot{Row: int(row), Value: value, Ratio: ratio}
+			}
+			part.LogDet += math.Log(value)
+		}
+		parts[lo/pivotsPerTask] = part
+	})
+	s = factor.Summary{Method: factor.Cholesky, NNZ: r.NNZ, Flops: r.Flops, SmallestPivot: parts[0].SmallestPivot,
+		Inertia: factor.Inertia{Positive: r.Rows}, Pivoting: factor.Pivoting{Stored: int64(r.tree.Entries())}}
+	for _, part := range parts[:(len(pivots)+pivotsPerTask-1)/pivotsPerTask] {
+		if s.LogDet += part.LogDet; part.SmallestPivot.Ratio < s.SmallestPivot.Ratio {
+			s.SmallestPivot = part.SmallestPivot
+		}
 	}
-	s = definite.Summarize(r.matrix, r.Counts, r.tree, slices.Values([][]float64{reciprocals}))
+	s.SmallestPivot.Tiny = engine.IsTiny[T](s.SmallestPivot, r.Rows)
 	if u, ok := r.runner.(unpivoted[T]); ok {
 		s.HostBytes = u.Spilled()
 	}
@@ -176,6 +223,9 @@ func (t *transfers) Split(lap engine.Lap) (own engine.Lap, other *engine.Lap) {
 	now, last := t.device.Driver.Transfers(), t.last
 	copying, repeated := now.Copying-last.Copying, !lap.Adds && (lap.Phase == engine.Refactoring || t.solved)
 	t.last, t.solved, lap.Elapsed = now, t.solved || lap.Phase == engine.Solving, lap.Elapsed-copying-(now.Setup-last.Setup)
+	if lap.Aside > 0 { // which has taken those out already
+		lap.Elapsed += now.Judging - last.Judging
+	}
 	if repeated {
 		lap.Steps = []engine.Step{{Name: RepeatedCopies, Seconds: copying.Seconds()}}
 		return lap, nil

@@ -42,6 +42,9 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 	case c.Semidefinite:
 		return f.startSemidefinite(ctx, a, *c, r)
 	}
+	if c.Analysis.Pattern() == nil {
+		defer engine.Staging(c.Backend, a, c.Mixed)()
+	}
 	s, vetted, err := Prepare(ctx, a, c)
 	if err != nil {
 		return err

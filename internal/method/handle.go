@@ -38,8 +38,6 @@ func (f *Factor[T]) Summary(ctx context.Context) (factor.Summary, error) {
 	case f.Analysis == nil && f.General == nil:
 		s.Reason = "the factor was saved so"
 		return s, nil
-	case s.Device != "":
-		s.Reason = "the back end has no other method"
 	}
 	s.Ordering, s.Reason = Structures{Structure: f.Analysis, General: f.General}.Ordering().String(), cmp.Or(s.Reason, "it was asked for")
 	return s, nil

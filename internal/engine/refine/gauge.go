@@ -199,16 +199,7 @@ func (g *gauge[T]) takeRatios(errors []errorsOf) {
 				worst = max(worst, left/min(size, math.MaxFloat64))
 			}
 		}
-		errors[j].componentwise = worst
-		// Dividing through by the larger factor keeps |A| |x| from overflowing.
-		e, scale := &errors[j], max(1, g.norm, g.xNorms[j])
-		if e.largest = g.xNorms[j]; longest != 0 {
-			e.normwise = math.Float64frombits(longest) / scale / (g.norm/scale*e.largest + g.bNorms[j]/scale)
-		}
-		if !scalar.IsFinite(e.normwise) {
-			e.normwise, e.componentwise = math.Inf(1), math.Inf(1)
-		}
-		e.rowwise = e.componentwise
+		errors[j] = Norms{math.Float64frombits(longest), g.xNorms[j], g.bNorms[j], g.norm, worst}.errors()
 	}
 }
 

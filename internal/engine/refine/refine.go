@@ -80,8 +80,7 @@ func (g *gauge[T]) refine(ctx context.Context, solve Solver[T], x, b crs.Dense[T
 			harms := e.normwise > max(old.normwise, target)
 			if active[j] = active[j] && !harms && (sinks || e.componentwise < old.componentwise || old.normwise > target); active[j] {
 				vectors.Copy(vectors.Columns(x, j, j+1), vectors.Columns(trial, j, j+1))
-				falls := e.componentwise < progress*old.componentwise || old.normwise > target && e.normwise < progress*old.normwise
-				active[j], errors[j] = e.exceeds(target) && (sinks || falls), e
+				active[j], errors[j] = e.exceeds(target) && (sinks || e.fallsFrom(old, target)), e
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -46,28 +47,50 @@ type Device struct {
 	owners             map[*Owner]bool
 	modules            map[string]*Module
 	transfers          Transfers
+
+	starting chan struct{} // if not nil, it is closed once the fields above are set, or the fault
+	fault    error
+	waited   atomic.Int64
+	stages   sync.Map // of *stage
 }
 
-// Open loads the libraries and creates the context. Without them, or a GPU, it gives an [*UnavailableError].
-func Open() (*Device, error) { return open("libcuda.so.1", "libcublas.so.13", "libcublas.so.12") }
+const driverFile = "libcuda.so.1"
 
-func open(driverFile string, blasFiles ...string) (d *Device, err error) {
+var blasFiles = []string{"libcublas.so.13", "libcublas.so.12"}
+
+// Open loads the libraries and creates the context. Without them, or a GPU, it gives an [*UnavailableError].
+func Open() (*Device, error) { return open(driverFile, blasFiles...) }
+
+func open(driverFile string, blasFiles ...string) (*Device, error) {
 	start := time.Now()
-	d = &Device{owners: map[*Owner]bool{}, modules: map[string]*Module{}}
-	if d.libcuda, err = openLibrary("libcuda", driverFile); err != nil {
-		return nil, unavailable("libcuda", "it comes with NVIDIA's driver", err.Error())
+	d, err := load(driverFile)
+	if err == nil {
+		err = d.begin(blasFiles)
 	}
-	if d.identify(); d.err != nil {
-		return nil, &UnavailableError{"libcuda", d.err.Error()}
-	}
-	if d.Capability < leastCapability {
-		return nil, &UnavailableError{"libcuda", fmt.Sprintf("%s has compute capability %.1f, and 7.0 is needed", d.Name, float64(d.Capability)/10)}
-	}
-	if err := d.startWithAny(blasFiles); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	d.transfers.Setup = time.Since(start)
 	return d, nil
+}
+
+func load(driverFile string) (*Device, error) {
+	libcuda, err := openLibrary("libcuda", driverFile)
+	if err != nil {
+		return nil, unavailable("libcuda", "it comes with NVIDIA's driver", err.Error())
+	}
+	return &Device{libcuda: libcuda, owners: map[*Owner]bool{}, modules: map[string]*Module{}}, nil
+}
+
+// begin runs before any other call, and so takes no lock.
+func (d *Device) begin(blasFiles []string) error {
+	if d.identify(); d.err != nil {
+		return &UnavailableError{"libcuda", d.err.Error()}
+	}
+	if d.Capability < leastCapability {
+		return &UnavailableError{"libcuda", fmt.Sprintf("%s has compute capability %.1f, and 7.0 is needed", d.Name, float64(d.Capability)/10)}
+	}
+	return d.startWithAny(blasFiles)
 }
 
 // start creates the context and the streams, or leaves nothing.
@@ -75,13 +98,13 @@ func (d *Device) start() error {
 	if d.driver("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&d.context)), uintptr(d.ordinal)); d.err != nil {
 		return d.err
 	}
-	if err := d.Do(func() {
+	if err := d.do(func() {
 		d.own = d.NewOwner()
 		for i := range d.Streams {
 			d.Streams[i] = d.newStream()
 		}
 	}); err != nil {
-		return errors.Join(err, d.Close())
+		return errors.Join(err, d.close())
 	}
 	return nil
 }
@@ -104,6 +127,9 @@ func (d *Device) identify() {
 // Do runs body alone, on a locked thread whose context is the device's, and returns the first error of its calls.
 // A body that fails leaves nothing running.
 func (d *Device) Do(body func()) error {
+	if err := d.Wait(); err != nil {
+		return err
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.do(body)
@@ -139,19 +165,38 @@ func (d *Device) Fail(err error) bool {
 type Transfers struct {
 	Setup, Copying       time.Duration
 	Uploaded, Downloaded int64
+	// Judging is the part of those times that was for residuals.
+	Judging time.Duration
+}
+
+// Judge runs a part of a [Device.Do] that is for residuals.
+func (d *Device) Judge(body func()) {
+	before := d.transfers.Setup + d.transfers.Copying
+	body()
+	d.transfers.Judging += d.transfers.Setup + d.transfers.Copying - before
 }
 
 // Transfers returns the totals so far.
 func (d *Device) Transfers() Transfers {
+	if !d.isStarted() {
+		return Transfers{}
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.transfers
+	t := d.transfers
+	t.Setup += time.Duration(d.waited.Load())
+	return t
 }
 
 // Close releases the context and all that its owners hold. A second call does nothing.
 func (d *Device) Close() error {
+	_ = d.Wait() // a start that fails leaves nothing
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	return d.close()
+}
+
+func (d *Device) close() error {
 	if d.context == 0 {
 		return nil
 	}

@@ -81,6 +81,9 @@ func At[E any](p Pointer, i int64) Pointer {
 
 // Upload waits for the main stream, and copies src to the device, as one of its [Transfers].
 func Upload[E any](d *Device, dst Pointer, src []E) {
+	if d.unstage(dst, memory.Bytes(src)) {
+		return
+	}
 	d.transfers.Uploaded += Bytes(src)
 	d.timeCopy(func() { d.Put(dst, memory.Bytes(src)) })
 }

@@ -18,6 +18,7 @@ import (
 //go:generate nvcc -ptx -std=c++17 -arch=compute_70 -DSCALAR=complex64 -o kernels/pivoting-complex64-volta.ptx kernels/pivoting.cu
 //go:generate nvcc -ptx -std=c++17 -arch=compute_70 -DSCALAR=complex128 -o kernels/pivoting-complex128-volta.ptx kernels/pivoting.cu
 //go:generate nvcc -ptx -std=c++17 -arch=compute_90 -DSCALAR=complex128 -o kernels/pivoting-complex128-hopper.ptx kernels/pivoting.cu
+//go:generate nvcc -ptx -std=c++17 -arch=compute_70 -o kernels/refine-volta.ptx kernels/refine.cu
 //go:embed kernels/*.ptx
 var modules embed.FS
 

@@ -9,34 +9,48 @@ import (
 	"github.com/tacho-solver/tacho/internal/gpu/rounds"
 )
 
-// A machine is the [levels.Machine] of a GPU.
-type machine[T crs.Scalar] struct {
+// A Machine is the [levels.Machine] of a GPU.
+type Machine[T crs.Scalar] struct {
 	deviceMemory
 	solver  solver[T]
 	kernels [levels.Kinds]cuda.Kernel
 }
 
 // NewMachine loads the kernels that pivot.
-func NewMachine[T crs.Scalar](d *cuda.Device) (levels.Machine[T], error) {
-	m := &machine[T]{deviceMemory: deviceMemory{Device: d}}
+func NewMachine[T crs.Scalar](d *cuda.Device) (*Machine[T], error) {
+	m := &Machine[T]{deviceMemory: deviceMemory{Device: d}}
 	return m, d.Do(func() {
 		module := loadModule(d, "pivoting-"+typeName[T]())
 		find := func(name string) cuda.Kernel { return module.Kernel(name + "Kernel") }
-		for kind, name := range [levels.Kinds]string{"assemble", "scatter", "step", "update", "search", "finish"} {
+		for kind, name := range [levels.Kinds]string{"assemble", "scatter", "step", "update", "search", "finishFlat", "finish"} {
 			m.kernels[kind] = find(name)
 		}
 		m.solver.load(d, find)
 	})
 }
 
-func (m *machine[T]) Launch(a levels.Arrays, op levels.Op) {
-	cuda.Launch(m.Streams[0], m.kernels[op.Kind], cuda.Grid{Blocks: op.Blocks, Threads: op.Threads}, factorArgs[levels.Arrays]{a, op.Jobs, int64(op.Count)})
+// Launch is that of a [levels.Machine].
+func (m *Machine[T]) Launch(a levels.Arrays, op levels.Op) {
+	stream, side := m.Streams[0], m.Streams[1]
+	if op.Beside {
+		side.After(stream)
+		stream = side
+	} else if op.Joins {
+		stream.After(side)
+	}
+	cuda.Launch(stream, m.kernels[op.Kind], cuda.Grid{Blocks: op.Blocks, Threads: op.Threads}, factorArgs[levels.Arrays]{a, op.Jobs, int64(op.Count)})
 }
 
-func (m *machine[T]) Solve(ctx context.Context, a levels.Arrays, s rounds.Sweeps, x, b crs.Dense[T]) (finite bool) {
+// Solve is that of a [levels.Machine].
+func (m *Machine[T]) Solve(ctx context.Context, a levels.Arrays, s rounds.Sweeps, x, b crs.Dense[T]) (finite bool) {
+	return m.solver.solve(ctx, x, b, m.Swept(a, s).Sweep)
+}
+
+// Swept returns the factor that has these arrays and sweeps.
+func (m *Machine[T]) Swept(a levels.Arrays, s rounds.Sweeps) Swept {
 	back := a
 	back.Side, m.solver.Sweeps = a.Sides()-1-a.Side, s
-	return m.solver.solve(ctx, x, b, func(width int) { queueSweeps(&m.solver, width, a, back) })
+	return Swept{a.Values, m.solver.vectors(), func(width int) { queueSweeps(&m.solver, width, a, back) }}
 }
 
 type deviceMemory struct {

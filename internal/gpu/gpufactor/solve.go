@@ -22,7 +22,7 @@ type solver[T crs.Scalar] struct {
 	device *cuda.Device
 	rounds.Sweeps
 	forward, backward, forwardTwigs, backwardTwigs cuda.Kernel
-	staging                                        []T
+	mover[T]
 }
 
 func (s *solver[T]) load(d *cuda.Device, find func(name string) cuda.Kernel) {
@@ -45,28 +45,40 @@ func (s *solver[T]) solve(ctx context.Context, x, b crs.Dense[T], sweep func(wid
 }
 
 func (s *solver[T]) solveBlock(x, b crs.Dense[T], sweep func(width int)) (finite bool) {
-	d, width := s.device, b.Cols
-	if b.Stride != width {
-		vectors.Copy(s.packed(width), b)
-		b = s.packed(width)
-	}
-	cuda.Upload(d, s.vectors(), b.Data[:b.Rows*width])
-	sweep(width)
+	s.upload(s.device, s.vectors(), b)
+	sweep(b.Cols)
 	flag := []int32{0}
-	cuda.Download(d, flag, s.Space+finiteAt)
-	if x.Stride == width {
-		cuda.Download(d, x.Data[:x.Rows*width], s.vectors())
-	} else {
-		cuda.Download(d, s.packed(width).Data, s.vectors())
-		vectors.Copy(x, s.packed(width))
-	}
+	cuda.Download(s.device, flag, s.Space+finiteAt)
+	s.download(s.device, x, s.vectors())
 	return flag[0] != 0
 }
 
-// packed returns the host's buffer for columns that have gaps between their rows.
-func (s *solver[T]) packed(width int) crs.Dense[T] {
-	s.staging = slices.Grow(s.staging[:0], int(s.N)*width)[:int(s.N)*width]
-	return crs.Dense[T]{Rows: int(s.N), Cols: width, Stride: width, Data: s.staging}
+// A mover copies blocks of vectors, which on the device have no gaps between their rows.
+type mover[T crs.Scalar] struct{ staging []T }
+
+// packed returns a block, or a buffer of its shape if it has gaps.
+func (m *mover[T]) packed(x crs.Dense[T]) crs.Dense[T] {
+	if x.Stride != x.Cols {
+		m.staging = slices.Grow(m.staging[:0], x.Rows*x.Cols)
+		x.Data, x.Stride = m.staging, x.Cols
+	}
+	x.Data = x.Data[:x.Rows*x.Cols]
+	return x
+}
+
+func (m *mover[T]) upload(d *cuda.Device, dst cuda.Pointer, b crs.Dense[T]) {
+	packed := m.packed(b)
+	if b.Stride != b.Cols {
+		vectors.Copy(packed, b)
+	}
+	cuda.Upload(d, dst, packed.Data)
+}
+
+func (m *mover[T]) download(d *cuda.Device, x crs.Dense[T], src cuda.Pointer) {
+	packed := m.packed(x)
+	if cuda.Download(d, packed.Data, src); x.Stride != x.Cols {
+		vectors.Copy(x, packed)
+	}
 }
 
 // queueSweeps takes the factor as each direction sees it.
@@ -88,11 +100,16 @@ func queueSweeps[T crs.Scalar, A any](s *solver[T], width int, forward, backward
 
 // Solve sets X = inv(A) B, and reports whether X is finite. X is B, or apart from it.
 func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error) {
-	err = e.do(func() {
-		finite = e.solver.solve(ctx, x, b, func(width int) {
-			e.queue(&e.sweeps[width], e.solved, func() { queueSweeps(&e.solver, width, e.arrays, e.arrays) })
-			e.solved = true
-		})
-	})
+	err = e.do(func() { finite = e.solver.solve(ctx, x, b, e.sweep) })
 	return finite, err
+}
+
+func (e *Engine[T]) sweep(width int) {
+	e.queue(&e.sweeps[width], e.solved, func() { queueSweeps(&e.solver, width, e.arrays, e.arrays) })
+	e.solved = true
+}
+
+// Lend runs body on the device, for a [Refinery].
+func (e *Engine[T]) Lend(body func(Swept)) error {
+	return e.do(func() { body(Swept{e.values, e.solver.vectors(), e.sweep}) })
 }

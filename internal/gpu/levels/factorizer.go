@@ -4,14 +4,17 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
+	"github.com/tacho-solver/tacho/internal/gpu/rounds"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // Limits are those of a factor on a device.
@@ -144,13 +147,19 @@ func (f *Factorizer[T]) putScaling(t frontal.Trial[T]) {
 	}
 }
 
+const pivotsPerTask = 1 << 16
+
 // judgePivots counts those of a symmetric factor that are zero or were replaced, and finds the first that is wrong.
 func (f *Factorizer[T]) judgePivots(o *frontal.Outcome) error {
-	for k, inverse := range f.inverse {
-		if inverse == 0 && f.coupling[k] == 0 && (k == 0 || f.coupling[k-1] == 0) {
-			o.Zeros++
+	var zeros atomic.Int64
+	task.Chunks(f.options.Threads, len(f.inverse), pivotsPerTask, func(_, lo, hi int) {
+		for k := lo; k < hi; k++ {
+			if f.inverse[k] == 0 && f.coupling[k] == 0 && (k == 0 || f.coupling[k-1] == 0) {
+				zeros.Add(1)
+			}
 		}
-	}
+	})
+	o.Zeros = int(zeros.Load())
 	for label, d := range f.reached {
 		row := f.perm[label]
 		scale := f.scales[0][row]
@@ -174,16 +183,31 @@ func (f *Factorizer[T]) Spilled() int64 { return f.spilled }
 
 // Solve is that of a [frontal.Remote].
 func (f *Factorizer[T]) Solve(ctx context.Context, x, b crs.Dense[T], s frontal.System) (finite bool, err error) {
-	err = f.do(func() {
-		r := f.arrays
-		if s == frontal.Probed {
-			r.Probed = 1
-		} else if s == frontal.Unscaled { // LU has factored the transpose
-			r.Side = r.Sides() - 1
-		}
-		finite = f.machine.Solve(ctx, r, f.sweeps, x, b)
-	})
+	err = f.do(func() { finite = f.machine.Solve(ctx, f.arraysFor(s), f.sweeps, x, b) })
 	return finite, err
+}
+
+// Renumber has solves take row i of A as rows[i] of the right-hand sides, and column j as columns[j] of the solutions.
+func (f *Factorizer[T]) Renumber(rows, columns []int32) error {
+	return f.do(func() {
+		f.arrays.Places = f.allocate(cuda.Bytes(rows) + cuda.Bytes(columns))
+		f.Upload(f.arrays.Places, memory.Bytes(slices.Concat(columns, rows)))
+	})
+}
+
+// Lend runs body on the device, with the arrays of a plain solve.
+func (f *Factorizer[T]) Lend(body func(Arrays, rounds.Sweeps)) error {
+	return f.do(func() { body(f.arraysFor(frontal.Unscaled), f.sweeps) })
+}
+
+func (f *Factorizer[T]) arraysFor(s frontal.System) Arrays {
+	r := f.arrays
+	if s == frontal.Probed {
+		r.Probed = 1
+	} else if s == frontal.Unscaled { // LU has factored the transpose
+		r.Side = r.Sides() - 1
+	}
+	return r
 }
 
 // Close returns the memory. It does nothing if the factor or its device is closed.

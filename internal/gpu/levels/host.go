@@ -246,12 +246,17 @@ func (h *Host[T]) Solve(ctx context.Context, a Arrays, s rounds.Sweeps, x, b crs
 	return finite
 }
 
-// rowOf returns a label's row of A, and its scale.
+// rowOf returns a label's row of the vectors, and its scale.
 func (f hostFront[T]) rowOf(label int32) (row int, weight T) {
-	if row = int(*entryOf[int32](f.h, f.Perm, label)); f.Probed != 0 {
+	row = int(*entryOf[int32](f.h, f.Perm, label))
+	at := int64(f.Side)*f.N + int64(row)
+	if f.Places != 0 {
+		row = int(*entryOf[int32](f.h, f.Places, at))
+	}
+	if f.Probed != 0 {
 		return row, 1
 	}
-	return row, f.FromReal(*entryOf[float64](f.h, f.Scales, int64(f.Side)*f.N+int64(row)))
+	return row, f.FromReal(*entryOf[float64](f.h, f.Scales, at))
 }
 
 func (f hostFront[T]) forward(tile int32, b []T, stride int, y, updates []T) {

@@ -172,7 +172,7 @@ func (s *square[T]) step(job rounds.Job) {
 				}
 			}
 		}
-		if s.Signs == 0 && largest < frontal.Negligible || !s.try(row, column) {
+		if s.Signs == 0 && !(largest > 0x1p-60 && largest < 0x1p60) || !s.try(row, column) {
 			break
 		}
 		rows = slices.DeleteFunc(rows, func(i int32) bool { return !s.isAlive(0, i) })

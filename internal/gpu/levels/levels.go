@@ -53,6 +53,7 @@ type Arrays struct {
 	Values, Powers, Scales, Signs                   cuda.Pointer // Scales by sides and rows of A
 	Inverse, Coupling                               cuda.Pointer // by pivots
 	Reached                                         cuda.Pointer // with Signs, by labels: the pivots before any replacement
+	Places                                          cuda.Pointer // by sides and rows of A: their rows in the vectors; zero if those are the same
 	Pivots                                          cuda.Pointer // by sides: their rows of A
 	Taken                                           cuda.Pointer // by fronts: their pivots so far, or -1 after an overflow
 	Halt                                            cuda.Pointer // the Serial of the last operation that is to run
@@ -79,12 +80,13 @@ type Kind uint8
 
 // The operations, in the order of a front's life.
 const (
-	Assemble Kind = iota // sum the children's updates
-	Scatter              // add A's entries, which Assemble does itself for a flat front
-	Step                 // try the Width rows from Column on of the queue, which was Depth long at the start of the pass
-	Update               // take that step from the other fully summed rows; the first Depth blocks hold their columns
-	Search               // try the Depth rows that are left
-	Finish               // store the pivots in Width blocks, of which Depth form the update
+	Assemble   Kind = iota // sum the children's updates
+	Scatter                // add A's entries, which Assemble does itself for a flat front
+	Step                   // try the Width rows from Column on of the queue, which was Depth long at the start of the pass
+	Update                 // take that step from the other fully summed rows; the first Depth blocks hold their columns
+	Search                 // try the Depth rows that are left
+	FinishFlat             // Finish by one block, without tiles
+	Finish                 // store the pivots in Width blocks, of which Depth form the update
 	Kinds
 )
 
@@ -93,6 +95,8 @@ type Op struct {
 	Kind                   Kind
 	Threads, Blocks, Count int
 	Jobs                   cuda.Pointer
+	// One that runs Beside the next waits for those before it. One that Joins waits for that.
+	Beside, Joins bool
 }
 
 // Memory is that of a device. All but Do are called within Do, which returns their first error.

@@ -23,6 +23,8 @@ const (
 	searchedRows = 10
 	// Another pass of steps follows one that took at least this part of its rows.
 	passYield = 4
+	// flatProducts for an update are quicker in plain loops.
+	flatProducts = 20_000
 	// storedPerBlock entries of a panel keep a block busy.
 	storedPerBlock = 8192
 )
@@ -213,14 +215,27 @@ func (s *schedule) runBatch(patience int64) {
 	s.putFronts(lo, hi)
 	s.Put(cuda.At[int32](s.arrays.Taken, int64(lo)), memory.Bytes(s.taken[lo:hi]))
 	s.assemble(batch)
-	for trying := s.stillTrying(batch, nil); len(trying) > 0; {
+	// The fronts that take no step are searched beside the steps of the others.
+	searched, beside := s.stillTrying(batch, nil), len(s.ops)
+	trying := searched
+	if len(searched) == 0 {
+		searched = batch
+	} else {
+		s.search(slices.DeleteFunc(slices.Clone(batch), func(front int32) bool { return s.left(front) > searchedRows }))
+	}
+	for op := beside; op < len(s.ops); op++ {
+		s.ops[op].Beside = true
+	}
+	joins := len(s.ops) > beside
+	for len(trying) > 0 {
 		before := s.leftOf(trying)
 		if s.pass(slices.Clone(trying)); !s.count(lo, hi) {
 			return
 		}
 		trying = s.stillTrying(trying, before)
 	}
-	if s.search(batch); !s.count(lo, hi) || slices.Contains(s.taken[lo:hi], -1) && s.Fail(frontal.ErrOverflow) {
+	s.search(searched)
+	if s.ops[len(s.ops)-1].Joins = joins; !s.count(lo, hi) || slices.Contains(s.taken[lo:hi], -1) && s.Fail(frontal.ErrOverflow) {
 		return
 	}
 	for _, front := range batch {
@@ -343,8 +358,20 @@ func (s *schedule) settle(front int32) {
 	s.flops += float64(s.sides) * symbolic.FrontFlops(int(f.K), int(f.M))
 }
 
+// endsFlat reports whether a tile's product would be mostly waste.
+func (f *Front) endsFlat() bool { return f.Size <= flatSize && f.M*f.M*(f.K+4) <= flatProducts }
+
 func (s *schedule) finish(batch []int32) {
+	s.add(FinishFlat, blockThreads, batch, func(_ int32, f *Front) (rounds.Job, int32) {
+		if !f.endsFlat() {
+			return rounds.Job{}, 0
+		}
+		return rounds.Job{}, 1
+	})
 	s.add(Finish, blockThreads, batch, func(_ int32, f *Front) (rounds.Job, int32) {
+		if f.endsFlat() {
+			return rounds.Job{}, 0
+		}
 		updating, columns := tiles(f.M, f.M, s.sides == 1), int32(s.sides)*f.Summed
 		blocks := max(updating, min(ceilDiv(columns, blockWarps), int32(1+int64(columns)*int64(f.Size)/storedPerBlock)))
 		return rounds.Job{Width: blocks, Depth: updating}, blocks

@@ -25,7 +25,7 @@ import (
 
 // OnGPU runs body with the settings' factors on the first GPU.
 func (s *Settings) OnGPU(body func() error) error {
-	device, err := cuda.Open()
+	device, err := cuda.Start()
 	if err != nil {
 		return err
 	}
@@ -36,9 +36,15 @@ func (s *Settings) OnGPU(body func() error) error {
 				run.Notef(p.Name+" with copies", "%s", report.Seconds(p.Seconds+p.Steps[k].Seconds))
 			}
 		}
+		if err := device.Wait(); err != nil {
+			return err
+		}
+		if run.Device == "" {
+			run.Notef("device", "the CPU, as no part of this factor suits the GPU")
+		}
 		var measured bool
-		if run.GPU, measured, err = gpubench.Tables(ctx, s.Machine, run.Device, false); err == nil && !measured && run.Beats(run.GPU) {
-			run.GPU, _, err = gpubench.Tables(ctx, s.Machine, run.Device, true) // those of a busy GPU are too slow
+		if run.GPU, measured, err = gpubench.Tables(ctx, s.Machine, device.Name(), false); err == nil && !measured && run.Beats(run.GPU) {
+			run.GPU, _, err = gpubench.Tables(ctx, s.Machine, device.Name(), true) // those of a busy GPU are too slow
 		}
 		return err
 	}

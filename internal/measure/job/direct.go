@@ -67,6 +67,10 @@ func (j *typed[T]) factorAndSolve(ctx context.Context, between func(*tacho.Facto
 	} else if o, err = j.analyze(ctx); err == nil {
 		f, err = j.factor(ctx, &o)
 	}
+	if j.unstage != nil {
+		j.unstage()
+		j.unstage = nil
+	}
 	if err == nil {
 		err = j.change(ctx, f)
 	}
@@ -156,6 +160,9 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	}
 	if pivots && !j.QuasiDefinite && (j.Method == "" || j.Method == factor.LDL) {
 		j.halveComplexSymmetric(ctx, &c)
+	}
+	if o.Backend != nil {
+		j.unstage = engine.Staging((*sealed.Box[engine.Backend])(o.Backend).Open(), j.a.Matrix, o.Mixed)
 	}
 	structures, _, err := method.Prepare(ctx, j.a.Matrix, &c)
 	if err != nil {

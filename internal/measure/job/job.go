@@ -227,6 +227,8 @@ type typed[T crs.Scalar] struct {
 	hash       string // of the result, if it is known
 	changes    *changes[T]
 	meanwhile  func() // a part of the check that another thread can do while b is made
+	// unstage, if not nil, ends the staging of the values on a back end.
+	unstage func()
 }
 
 func (j *typed[T]) in(run *job) numeric {

@@ -37,6 +37,9 @@ func (r *Run) Describe(s factor.Summary) {
 	r.SetCounts(s.NNZ, s.Flops)
 	r.Method, r.Ordering, r.Precision, r.LogDet = s.Method, s.Ordering, s.Precision, &s.LogDet
 	r.Threads, r.Ranks, r.Device = s.Threads, s.Ranks, s.Device
+	if r.HostBytes = s.HostBytes; s.HostBytes > 0 {
+		r.Notef("on the host", "%s of the factor, which the GPU cannot hold", Bytes(s.HostBytes))
+	}
 	switch {
 	case s.Method == factor.LeastSquares:
 		r.LogDet = nil

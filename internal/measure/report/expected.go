@@ -80,6 +80,8 @@ func (r *Run) advise(m *perf.Model) (err error) {
 	for _, p := range r.Phases {
 		if all := p.total(); p.work.Elsewhere == nil {
 			run.Phases = append(run.Phases, advice.Phase{Kind: p.kind, Seconds: p.Seconds, Effort: r.effort(p), Waiting: p.Waiting / all, System: p.System / all})
+		} else {
+			run.Remote = append(run.Remote, advice.Phase{Kind: p.kind, Seconds: p.Seconds})
 		}
 	}
 	if r.Forecast != nil {

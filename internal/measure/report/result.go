@@ -63,6 +63,7 @@ type Result struct {
 	PeakRSSBytes       int64              `json:"peak_rss_bytes"`
 
 	ScratchBytes *int64 `json:"scratch_bytes,omitempty"`
+	HostBytes    int64  `json:"host_bytes,omitempty"`
 
 	PerRank []Rank `json:"per_rank,omitempty"`
 

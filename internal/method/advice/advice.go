@@ -30,6 +30,7 @@ type Phase struct {
 // A Run is what advice is given on.
 type Run struct {
 	Phases  []Phase
+	Remote  []Phase // those of a back end
 	Threads int
 	Kernel  string
 	Survey
@@ -58,7 +59,7 @@ type adviser struct {
 func Give(r Run, m *perf.Model) []factor.Advice {
 	r.Phases = slices.DeleteFunc(slices.Clone(r.Phases), func(p Phase) bool { return p.Kind == engine.Reading || p.Kind == engine.Checking })
 	a := &adviser{Run: r, model: m, given: []factor.Advice{}}
-	for _, consider := range []func(){a.ordering, a.machine, a.kernel, a.precision, a.analysis, a.batch} {
+	for _, consider := range []func(){a.ordering, a.machine, a.kernel, a.precision, a.analysis, a.batch, a.device} {
 		consider()
 	}
 	return a.given

@@ -18,6 +18,10 @@ func TestEachGapGetsItsAdviceAndAGoodRunNone(t *testing.T) {
 	takes := func(kind engine.Phase, routine string, seconds float64) Phase {
 		return Phase{Kind: kind, Seconds: seconds, Effort: engine.Effort{{Routine: routine, Units: seconds}}}
 	}
+	onGPU := func(r *Run, factoring, solving float64) {
+		r.OnCPU = map[engine.Phase]engine.Effort{engine.Factoring: r.Phases[1].Effort, engine.Solving: r.Phases[2].Effort}
+		r.Phases, r.Remote = r.Phases[:1], []Phase{{Kind: engine.Factoring, Seconds: factoring}, {Kind: engine.Solving, Seconds: solving}}
+	}
 	for name, c := range map[string]struct {
 		change    func(*Run)
 		kind      factor.AdviceKind
@@ -38,6 +42,9 @@ func TestEachGapGetsItsAdviceAndAGoodRunNone(t *testing.T) {
 		"little arithmetic": {change: func(r *Run) { r.Step = r.Phases[2].Effort }},
 		"much arithmetic":   {func(r *Run) { r.Step, r.Phases[1] = r.Phases[2].Effort, takes(engine.Factoring, "some flops", 40) }, "precision", 43, 25},
 		"same pattern":      {func(r *Run) { r.Twin = "a.mtx" }, "analysis", 5, 3},
+		"a fast GPU":        {change: func(r *Run) { onGPU(r, 1, 1) }},
+		"a slow GPU":        {func(r *Run) { onGPU(r, 8, 1) }, "device", 11, 5},
+		"slow solves there": {func(r *Run) { onGPU(r, 0.1, 2.5) }, "device", 2.5, 1},
 		"single solves":     {func(r *Run) { r.Singles, r.Batch = 10, r.Phases[2].Effort.Times(3) }, "batch", 10, 3},
 	} {
 		r := Run{Threads: 1, Kernel: m.Kernel, Phases: []Phase{takes(engine.Ordering, "visits", 2), takes(engine.Factoring, "some flops", 2), takes(engine.Solving, "rows", 1)}}

@@ -25,6 +25,8 @@ type Survey struct {
 	Batch   engine.Effort
 	// Twin names an earlier matrix of the same pattern, which had an analysis of its own.
 	Twin string
+	// OnCPU is what the phases of a factor on a GPU would do there.
+	OnCPU map[engine.Phase]engine.Effort
 }
 
 // Reordered is a run with the default ordering.
@@ -47,6 +49,9 @@ const (
 
 // Take surveys a factor that has solved for so many right-hand sides. It looks at the ordering only if asked.
 func Take[T crs.Scalar](ctx context.Context, h *method.Handle[T], s factor.Summary, columns int, reorder bool) (survey Survey, err error) {
+	if s.Device != "" {
+		survey.OnCPU = forecastCPU(h, s, columns)
+	}
 	if s.Device != "" || s.Ranks > 0 {
 		return survey, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
+	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/sys/task"
@@ -35,6 +36,37 @@ func Describe[T scalar.Number](r Remote[T], s *factor.Summary) {
 	if place, ok := r.(interface{ Describe(*factor.Summary) }); ok {
 		place.Describe(s)
 	}
+}
+
+// A Coverer is a [Remote] that can take over the solves of an LU whose only block it is.
+type Coverer interface {
+	// Cover gives it the matrix's pattern, and its row and column for each of the block's.
+	Cover(p *crs.Pattern, rows, columns []int32) error
+}
+
+// Solve is that of an [engine.Engine] that is all on a back end.
+func Solve[T scalar.Number](ctx context.Context, r Remote[T], x, b crs.Dense[T], op engine.Op, form Form) error {
+	system := Unscaled
+	switch {
+	case op >= engine.Forward:
+		return engine.ErrNoTriangle
+	case op == engine.Adjoint && form != Hermitian: // inv(A') b = conj(inv(A^T) conj(b))
+		vectors.Copy(x, b)
+		vectors.Conjugate(x)
+		defer vectors.Conjugate(x)
+		if b = x; form == General {
+			system = Transposed
+		}
+	}
+	return engine.Finite(r.Solve(ctx, x, b, system))
+}
+
+// Polishers returns those of an [engine.Polished], if the back end is one.
+func Polishers[T scalar.Number](r Remote[T]) []any {
+	if r, ok := r.(engine.Polished); ok {
+		return r.Polishers()
+	}
+	return nil
 }
 
 // A Trial is a matrix to factor. Value p counts as Values[p] 2^Powers[p], which is its entry of diag(Rows) A diag(Columns).

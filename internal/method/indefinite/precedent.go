@@ -4,6 +4,14 @@ package indefinite
 // was made for. Each pivot is tested as in a first factorization, and so is the whole factor. If that leaves any doubt,
 // the matrix is factored anew.
 
+import (
+	"sync/atomic"
+
+	"github.com/tacho-solver/tacho/internal/method/frontal"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/task"
+)
+
 // A precedent is what a factorization that succeeded tells the next, beside its tapes and its scaling.
 type precedent struct {
 	valid     bool
@@ -39,14 +47,31 @@ func (f *Factorizer[T]) keepScaling(values []T, growth float64) {
 }
 
 func (f *Factorizer[T]) hasDrifted(values []T) bool {
-	n, exponents := f.scaling.Number, f.last.exponents[:len(values)]
-	shift := n.FractionBits()
+	if f.Remote == nil {
+		return drifts(f.scaling.Number, values, f.last.exponents)
+	}
+	return f.anywhere(len(values), func(lo, hi int) bool { return drifts(f.scaling.Number, values[lo:hi], f.last.exponents[lo:]) })
+}
+
+func drifts[T scalar.Number](n frontal.Number[T], values []T, exponents []uint16) bool {
+	shift, exponents := n.FractionBits(), exponents[:len(values)]
 	for p, x := range values {
 		if uint16(n.Bits(x)>>shift)-exponents[p]+driftBits > 2*driftBits {
 			return true
 		}
 	}
 	return false
+}
+
+// anywhere shares out a test over [0, n). Beside the time of a back end, a pass on one thread would be long.
+func (f *Factorizer[T]) anywhere(n int, holds func(lo, hi int) bool) bool {
+	var found atomic.Bool
+	task.Chunks(f.Threads, n, 2*rowsPerTask, func(_, lo, hi int) {
+		if holds(lo, hi) {
+			found.Store(true)
+		}
+	})
+	return found.Load()
 }
 
 // followPrecedent reports whether it has made a factor.

@@ -8,7 +8,6 @@ import (
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
-	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 )
 
@@ -34,16 +33,7 @@ func (r *Remote[T]) Factor(ctx context.Context, a refine.System[T]) error {
 
 // Solve is that of an [engine.Engine].
 func (r *Remote[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
-	if op >= engine.Forward {
-		return engine.ErrNoTriangle
-	}
-	if op == engine.Adjoint && r.host.Solver.Unconjugated { // inv(A') b = conj(inv(A) conj(b))
-		vectors.Copy(x, b)
-		vectors.Conjugate(x)
-		defer vectors.Conjugate(x)
-		b = x
-	}
-	return engine.Finite(r.fronts.Solve(ctx, x, b, frontal.Unscaled))
+	return frontal.Solve(ctx, r.fronts, x, b, op, r.host.factorizer.Form)
 }
 
 // Summary is that of an [engine.Engine].
@@ -61,6 +51,9 @@ func (r *Remote[T]) Work(phase engine.Phase, columns int) engine.Work {
 
 // Scale is that of a [refine.Scaler].
 func (r *Remote[T]) Scale() []float64 { return r.host.Scale() }
+
+// Polishers is that of an [engine.Polished].
+func (r *Remote[T]) Polishers() []any { return frontal.Polishers(r.fronts) }
 
 // Close is that of an [engine.Engine].
 func (r *Remote[T]) Close() error {

@@ -51,10 +51,21 @@ func (f *Factorizer[T]) tolerance(err error) (growth float64, doubt bool) {
 		return growth, false
 	case uneven && f.Signs == nil:
 		growth = unevenGrowth
-	case !uneven && f.isValid(err) && f.scaling.Within(f.Diagonal.Inverse, growth) && f.scaling.Within(f.Diagonal.Coupling, growth):
+	case !uneven && f.isValid(err) && f.invertsWithin(growth):
 		return growth, false
 	}
 	return growth, !f.scaling.hasStrongDiagonal(f.values)
+}
+
+// invertsWithin reports whether a limit bounds inv(D).
+func (f *Factorizer[T]) invertsWithin(limit float64) bool {
+	n, d := f.scaling.Number, &f.Diagonal
+	if f.Remote == nil {
+		return n.Within(d.Inverse, limit) && n.Within(d.Coupling, limit)
+	}
+	return !f.anywhere(len(d.Inverse), func(lo, hi int) bool {
+		return !n.Within(d.Inverse[lo:hi], limit) || !n.Within(d.Coupling[lo:hi], limit)
+	})
 }
 
 func (f *Factorizer[T]) isValid(err error) bool {

@@ -2,6 +2,7 @@ package lu
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
@@ -16,8 +17,9 @@ const remoteShare = 1.0 / 64
 // A Remote is the engine whose large frontal blocks are on a back end. It has none of the optional interfaces, which need
 // the numbers.
 type Remote[T crs.Scalar] struct {
-	host   *Engine[T]
-	fronts []frontal.Remote[T]
+	host    *Engine[T]
+	fronts  []frontal.Remote[T]
+	covered bool // the only block solves in the matrix's numbering
 }
 
 // NewRemote is [New] in a place.
@@ -30,6 +32,14 @@ func NewRemote[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limit
 	for _, f := range host.fronts {
 		if f.Remote != nil {
 			r.fronts = append(r.fronts, f.Remote)
+		}
+	}
+	if len(a.Ends) == 1 && len(r.fronts) == 1 {
+		var whole frontal.Coverer
+		if whole, r.covered = r.fronts[0].(frontal.Coverer); r.covered {
+			if err := whole.Cover(a.Pattern, a.Rows, a.Columns); err != nil {
+				return nil, errors.Join(err, r.Close())
+			}
 		}
 	}
 	return r, nil
@@ -60,7 +70,18 @@ func (r *Remote[T]) Factor(ctx context.Context, a refine.System[T]) error {
 
 // Solve is that of an [engine.Engine].
 func (r *Remote[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
+	if r.covered {
+		return frontal.Solve(ctx, r.fronts[0], x, b, op, frontal.General)
+	}
 	return r.host.Solve(ctx, x, b, op)
+}
+
+// Polishers is that of an [engine.Polished].
+func (r *Remote[T]) Polishers() []any {
+	if !r.covered {
+		return nil
+	}
+	return frontal.Polishers(r.fronts[0])
 }
 
 // Summary is that of an [engine.Engine].

@@ -29,6 +29,7 @@ template <class T> struct Arrays {
   __device__ int unknownOf(const Front &f, int row) const { return row < f.k ? f.first + row : __ldg(columns + f.rel + row - f.k); }
   __device__ T given(const Front &f, int row, const T *b, long long stride) const { return b[perm[f.first + row] * stride]; }
   __device__ static T divided(const T *y, int pivot) { return y[pivot]; }
+  __device__ static int callerOf(int row) { return row; }
   __device__ static double weightOf(int) { return 1; }
   __device__ static T solved(T x, double) { return x; }
 };

@@ -119,8 +119,27 @@ template <class T> __device__ void storeColumn(const Square<T> &s, int side, int
   }
 }
 
-// finish stores a front's part of the factor, which its job.width blocks share, and the first job.depth of them form its
-// update. A delayed row already has what the steps took from it.
+// finishFlat stores a small front's part of the factor, and forms its update. A delayed row already has what the steps took from it.
+template <class T> __device__ void finishFlat(const Factor<T> &a, const Job *jobs, int) {
+  const Square<T> s(a, jobs[blockIdx.x].front);
+  const auto &f = s.f;
+  const int earlier = s.progress().earlier;
+  for (int c = threadIdx.x / Warp; c < a.sides() * f.summed; c += blockDim.x / Warp) storeColumn(s, c / f.summed, c % f.summed);
+  // The columns of a triangle are folded in pairs, so that no thread is idle.
+  const int rows = a.isSymmetric() ? f.m | 1 : f.m, extra = rows - f.m, count = a.isSymmetric() ? f.m * (f.m + 1) / 2 : f.m * f.m;
+  for (int e = threadIdx.x; e < count; e += blockDim.x) {
+    int j = e / rows, i = e - j * rows;
+    if (a.isSymmetric() && (i -= extra) < j) i = f.m - 1 - i - extra, j = f.m - j - extra;
+    const int row = s.origin(0, f.k + i), column = s.origin(1, f.k + j), first = min(row, column) < f.summed ? earlier : 0;
+    const T *l = s.lower(first) + row, *u = s.upper(first) + column;
+    T x = s.at(row, column);
+#pragma unroll 4
+    for (int c = first; c < f.k; c++, l += f.size, u += f.size) addProduct(x, -readOnly(l), readOnly(u));
+    a.updateColumn(f, j)[i] = x;
+  }
+}
+
+// finish is finishFlat for any front. Its job.width blocks share the factor, and the first job.depth of them form the update.
 template <class T> __device__ void finish(const Factor<T> &a, const Job *jobs, int count) {
   const Job job = jobOf(jobs, count);
   const Square<T> s(a, job.front);

@@ -51,6 +51,21 @@ template <class R> __device__ Complex<R> reciprocalOf(Complex<R> x) {
   return {re * factor, -im * factor};
 }
 
+// An ordinary number is from 2^-60 to 2^60 in size, so that even its square is normal. Its reciprocal is quicker: two
+// of Newton's steps bring the hardware's guess to within a rounding error.
+template <class T> __device__ bool isOrdinary(T x) { return rankOf(x) - ((1023 - 60) << 20) < 120u << 20; }
+__device__ inline float quickReciprocalOf(float x) { return 1 / x; }
+__device__ inline double quickReciprocalOf(double x) {
+  double r;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+  r = fma(r, fma(-x, r, 1.0), r);
+  return fma(r, fma(-x, r, 1.0), r);
+}
+template <class R> __device__ Complex<R> quickReciprocalOf(Complex<R> x) {
+  const R factor = quickReciprocalOf(x.re * x.re + x.im * x.im);
+  return {x.re * factor, -x.im * factor};
+}
+
 template <class T> __device__ T shuffle(T x, int lane) { return eachPart(x, [=](auto part) { return __shfl_sync(AllLanes, part, lane); }); }
 template <class T> __device__ T shuffleXor(T x, int mask) { return eachPart(x, [=](auto part) { return __shfl_xor_sync(AllLanes, part, mask); }); }
 

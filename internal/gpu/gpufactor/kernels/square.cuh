@@ -26,6 +26,7 @@ template <class T> struct Factor {
   const signed char *signs;
   T *inverse, *coupling;
   double *reached;
+  const int *places;
   int *pivots, *taken;
   unsigned *halt;
   double limit, regularization, floor;
@@ -39,8 +40,8 @@ template <class T> struct Factor {
   __device__ T mirror(T x) const { return conjugateIf(form == Hermitian, x); }
   __device__ T onDiagonal(T x) const { return form == Hermitian ? T(realPart(x)) : x; }
 
-  // A launch that finds other counts than its plan has stops the later ones.
-  __device__ bool isHalted() const { return *halt < serial; }
+  // A launch that finds other counts than its plan has stops the later ones, which may have begun.
+  __device__ bool isHalted() const { return __syncthreads_or(*(volatile unsigned *)halt < serial); }
   __device__ void stop() const { atomicMin(halt, serial); }
 
   // updateColumn returns column j of a front's update, to be indexed by its rows.
@@ -67,11 +68,12 @@ template <class T> struct Factor {
     return i < child.delayed() ? child.offset + i : f.inherited + __ldg(rel + child.rel + i - child.delayed());
   }
   __device__ int unknownOf(const Record &f, int row) const { return row < f.summed ? labelOf(f, row) : __ldg(columns + f.rel + row - f.summed); }
+  __device__ int callerOf(int row) const { return places ? places[side * n + row] : row; }
   __device__ double weightOf(int row) const { return probed ? 1 : scales[side * n + row]; }
   __device__ static T weighted(T x, double weight) { return eachPart(x, [=](auto part) { return part * decltype(part)(weight); }); }
   __device__ T given(const Record &f, int row, const T *b, long long stride) const {
     const int own = perm[labelOf(f, row)];
-    return weighted(b[own * stride], weightOf(own));
+    return weighted(b[callerOf(own) * stride], weightOf(own));
   }
   __device__ T divided(const T *y, int p) const {
     const T after = isSymmetric() ? coupling[p] : T(0), before = isSymmetric() && p > 0 ? coupling[p - 1] : T(0), own = inverse[p];
@@ -118,7 +120,7 @@ template <class T> struct Pair {
   bool isSound; // the determinant is not left by cancellation
 
   __device__ Pair(const Factor<T> &a, T p, T b, T q) {
-    const T over = reciprocalOf(b), x = p * over, y = q * a.mirror(over), product = a.onDiagonal(x * y), r = reciprocalOf(product - T(1));
+    const T over = isOrdinary(b) ? quickReciprocalOf(b) : reciprocalOf(b), x = p * over, y = q * a.mirror(over), product = a.onDiagonal(x * y), r = reciprocalOf(product - T(1));
     first = a.onDiagonal(y * over * r), coupling = -(over * r), second = a.onDiagonal(x * a.mirror(over) * r);
     isSound = 2 * sizeOf(product - T(1)) >= fmax(sizeOf(T(1)), sizeOf(product)) && isFinite(first) && isFinite(second) && !isZero(coupling);
   }

@@ -6,7 +6,7 @@
 //
 // The factor is an A, the arrays of front.cuh or of square.cuh, which tells:
 //   originOf   the place that a row of a front had when it was assembled, and placeOf that of a row of a child's update
-//   unknownOf  where x of a row is kept, which perm takes to the caller's numbering
+//   unknownOf  where x of a row is kept, which perm takes to the row of the matrix, and callerOf to that of X
 //   given      a pivot's entry of b; divided, its entry of inv(D) y; and solved, the caller's x, by the row's weightOf
 // A Pivoted one has ones on its diagonal.
 #pragma once
@@ -54,7 +54,7 @@ template <class A, class T> struct Unknown {
     if (row >= f.k) return;
     kept = a.unknownOf(f, row);
     const int own = a.perm[kept];
-    place = own * s.width + side, weight = a.weightOf(own);
+    place = a.callerOf(own) * s.width + side, weight = a.weightOf(own);
   }
 
   // deliver publishes it, and stores it in X.
