@@ -16,7 +16,7 @@ func TestManyThreadsBuildAndLocalizeTheGraphOfOne(t *testing.T) {
 		start, columns := []int{0}, []int(nil)
 		for i := range n {
 			var row []int
-			for range 16 * min(1, i%7) {
+			for range 24 * min(1, i%7) {
 				if j := rng.IntN(n); j < i == lower && j%7 != 0 { // every seventh vertex is alone
 					row = append(row, j)
 				}
