@@ -253,9 +253,9 @@ int tacho_schur_expand(const tacho_factor *f, int layout, int64_t nrhs, const vo
 
 /* ---- Under MPI ---- */
 
-/* Factors on the ranks of a communicator, given as MPI_Comm_c2f(comm), with the MPI library that the program has
- * initialized. Each rank gives the next rows of the matrix, in the order of the ranks, with all its columns; it may have
- * none. Only the options of rank 0 count, and their threads and max_memory are for each rank.
+/* Factors on the ranks of a communicator, given as MPI_Comm_c2f(comm), or under the MPI 5 ABI as MPI_Comm_toint(comm), with
+ * the MPI library that the program has initialized. Each rank gives the next rows of the matrix, in the order of the ranks,
+ * with all its columns; it may have none. Only the options of rank 0 count; threads and max_memory are for each rank.
  *
  * The factor takes tacho_solve, tacho_refactorize, tacho_summary, tacho_warnings and tacho_free. All ranks make each of these
  * calls together, from a thread that may call MPI, and all get the error of the first that has one. A rank passes its own

@@ -10,6 +10,7 @@ import (
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/cholesky/cluster"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/ranks/mpi"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi/mpitest"
 )
 
@@ -48,6 +49,51 @@ func TestTheExampleRunsUnderMPI(t *testing.T) {
 	}
 	if out, err := mpitest.Command(t, 2, t.Name(), "example").CombinedOutput(); err != nil || strings.Count(string(out), "[1.0 2.0] on 2 ranks") != 1 {
 		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+// solveRows is called on each of two ranks, by a program that has started MPI.
+func solveRows(communicator, rank int) {
+	ctx := context.Background()
+	values := [][]float64{{4, 1}, {2, 3}}[rank]
+	row, err := crs.New(1, 2, []int{0, 2}, []int{0, 1}, values)
+	if err != nil {
+		log.Fatal(err)
+	}
+	f, err := cluster.Join(ctx, communicator, row, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer f.Close()
+	x, b := crs.NewDense[float64](1, 1), crs.NewDense[float64](1, 1)
+	b.Data[0] = values[0] + 2*values[1]
+	if err := f.Solve(ctx, x, b, crs.Plain); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("rank %d has %.1f\n", rank, x.Data)
+}
+
+func TestARunningProgramIsJoinedAndGoesOn(t *testing.T) {
+	if mpitest.Role() == "" {
+		out, err := mpitest.Command(t, 2, t.Name(), "join").CombinedOutput()
+		if err != nil || strings.Count(string(out), "rank 0 has [1.0]") != 2 || strings.Count(string(out), "rank 1 has [2.0]") != 2 {
+			t.Errorf("%v\n%s", err, out)
+		}
+		return
+	}
+	if err := mpi.Run(func(w mpi.World) error {
+		world, null := 0x44000000, 0x04000000 // as MPI_Comm_c2f gives them
+		if strings.HasPrefix(w.Library(), "Open MPI") {
+			world, null = 0, 2
+		}
+		if _, err := cluster.Join(t.Context(), null, matrix(), nil); err == nil {
+			t.Error("a null communicator is joined")
+		}
+		solveRows(world, w.Rank())
+		solveRows(world, w.Rank())
+		return nil
+	}); err != nil {
+		t.Fatal(err)
 	}
 }
 

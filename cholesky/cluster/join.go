@@ -35,7 +35,7 @@ type Joined[T crs.Scalar] struct {
 	entryEnds []int
 }
 
-// Join is [tacho.Factorize] on the ranks of a communicator, which is given as MPI_Comm_c2f returns it. Each rank passes
+// Join is [tacho.Factorize] on the ranks of a communicator, which is given as MPI_Comm_c2f or MPI_Comm_toint returns it. Each rank passes
 // the next rows of the matrix, in the order of the ranks, with all its columns; it may have none. Only the options of
 // rank 0 count, and their threads and memory limit are for each rank. No reference to the rows' values is kept.
 //
@@ -169,7 +169,9 @@ func (j *Joined[T]) Solve(ctx context.Context, x, b crs.Dense[T], op crs.Op) err
 		rows, cols = cols, rows
 	}
 	err := vectors.CheckShapes(rows, cols, x, b)
-	if op < crs.Plain || op > crs.Adjoint {
+	if b.Rows < 0 {
+		err = &crs.ShapeError{Reason: "the vectors are not valid"}
+	} else if op < crs.Plain || op > crs.Adjoint {
 		err = &crs.ShapeError{Reason: fmt.Sprintf("the operation %d is unknown", op)}
 	}
 	if err := j.agreeOn("the number of right-hand sides or the operation", [2]int{b.Cols, int(op)}, err); err != nil || b.Cols == 0 {

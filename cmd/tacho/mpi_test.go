@@ -56,9 +56,9 @@ func (o outcome) failsOnce(code int, phrase string) {
 }
 
 func TestRanksGiveTheAnswerOfOneProcessAndTheTrafficPredicted(t *testing.T) {
-	const problem = "gallery:poisson3d:18"
+	const problem = "gallery:poisson3d:22" // whose dissection is shared, and whose root goes to a grid of 8 ranks
 	one := jsonLines[report.Result](invoke(t, "chol", problem, "--json").succeeds())[0]
-	for ranks := 1; ranks <= 4; ranks++ {
+	for _, ranks := range []int{1, 2, 3, 8} {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) {
 			results := jsonLines[report.Result](onRanks(t, ranks, "chol", problem, "--json", "--nrhs", "2", "--refine", "0").succeeds())
 			if len(results) != 1 {
