@@ -18,16 +18,21 @@ type demand struct {
 	out, in int // the partial that it forms, and the largest that it receives
 }
 
-// A gap of gapPartials lets a rank work that many panels ahead of the slowest, which hides the messages and the critical
-// path. It is narrower where that would be more than one part in gapShare of what the rank stores.
-const gapPartials, gapShare = 4, 12
+// A gap of gapPartials lets a rank work that many panels ahead of the slowest, which hides the messages and the critical path.
+const gapPartials = 6
 
-// spareFor returns what the demands of a rank's turns take beyond their panels, if it stores so much in all.
-func spareFor(demands []demand, stored int) (spare int) {
+// gapLimit returns the most that a rank which stores so much spends on that. The fewer the ranks, the more often each is on
+// the critical path, and the more it gains.
+func gapLimit(stored, ranks int) int {
+	return stored / (4 * min(3, max(1, ranks-1))) &^ (kernel.MaxLanes - 1)
+}
+
+// spareFor returns what the demands of a rank's turns take beyond their panels.
+func spareFor(demands []demand, limit int) (spare int) {
 	var held, idle int
 	for _, d := range slices.Backward(demands) {
 		held += d.held
-		gap := max(d.out+d.in, min(gapPartials*max(d.out, d.in), stored/gapShare&^(kernel.MaxLanes-1)))
+		gap := max(d.out+d.in, min(gapPartials*max(d.out, d.in), limit))
 		spare, idle = max(spare, held+gap-idle), idle+d.panel
 	}
 	return spare
@@ -43,9 +48,9 @@ type lodging struct {
 	next             int
 }
 
-func newLodging(demands []demand, stored int) *lodging {
+func newLodging(demands []demand, limit int) *lodging {
 	l := &lodging{demands: demands, floors: make([]int, len(demands)+1), ceilings: make([]int, len(demands)+1)}
-	l.ceilings[len(demands)] = spareFor(demands, stored)
+	l.ceilings[len(demands)] = spareFor(demands, limit)
 	for t, d := range slices.Backward(demands) {
 		l.floors[t], l.ceilings[t], l.widest = l.floors[t+1]+d.held, l.ceilings[t+1]+d.panel, max(l.widest, (gapPartials+2)*max(d.out, d.in))
 	}

@@ -41,7 +41,7 @@ func NewPartFactorizer[T scalar.Number](plan *PartPlan, f *Factorizer[T], courie
 		for _, p := range plan.panels {
 			side.store.Blocks[p.block], plan.BlockSizes[p.block] = array[p.start:][:p.size], p.size
 		}
-		side.store, side.ring, buffers = side.store.Copy(), array[plan.lodgers.ring:], append(buffers, array[:plan.spare])
+		side.store, side.ring, buffers = side.store.Copy(), array[plan.ring:], append(buffers, array[:plan.spare])
 		for _, start := range plan.partials {
 			side.store.Blocks = append(side.store.Blocks, array[start:])
 		}

@@ -186,7 +186,7 @@ func sumLoads(m *supernodal.Mapping, partials [][]partial) []Load {
 		}
 	}
 	for rank, stored := range m.Elements() {
-		loads[rank].Stored, loads[rank].Spare = stored, spareFor(demands[rank], stored)
+		loads[rank].Stored, loads[rank].Spare = stored, spareFor(demands[rank], gapLimit(stored, m.Ranks))
 	}
 	return loads
 }

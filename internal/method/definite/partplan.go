@@ -84,7 +84,7 @@ type collector struct {
 // NewPartPlan plans a rank's work on at most the given number of threads. The factor of a [Pivoter] has one side or two,
 // and Cholesky's counts as none. The part's layout loses the blocks that are lodged, until [NewPartFactorizer].
 func NewPartPlan(part *Assignment, threads, sides int) *PartPlan {
-	p := &partPlanner{planner: newPlanner(part.Layout, part.On(part.Tree), threads), part: part, sides: max(1, sides), handovers: part.handovers,
+	p := &partPlanner{planner: newPlanner(part.Layout, threads, false), part: part, sides: max(1, sides), handovers: part.handovers,
 		duties: map[int32]duty{}, targetOf: map[int32]int32{}, collectors: map[int32]collector{}}
 	if sides > 0 {
 		p.below = map[int32][]int32{}
@@ -170,7 +170,7 @@ func (p *partPlanner) lodge(local [][]int32) {
 	}
 	collected, ring := demands[last].held, (p.ringSize+2*panel.Slack)&^(panel.Slack-1)
 	demands[last].held += ring
-	p.lodging = newLodging(demands, p.Elements())
+	p.lodging = newLodging(demands, gapLimit(p.Elements(), int(p.part.Ranks)))
 	p.updatesLease = p.lodging.hold(last, collected, ring)
 	p.lodgers.ring, p.lodgers.spare = p.updatesLease.Start, p.lodging.ceilings[len(demands)]
 	for turn, list := range p.partials {
@@ -321,7 +321,8 @@ func (p *partPlanner) addRelay(shared *supernodal.PartPanel, target int32, lodge
 	if shared.Team == 1 {
 		return
 	}
-	move, carry, held := p.addBlocks, duty{carryTerms, p.parcels}, task.None
+	var held int32 // the task after which the rank can pass it on
+	move, carry := p.addBlocks, duty{carryTerms, p.parcels}
 	if p.below != nil {
 		move, p.parcels = p.addParcel, p.parcels+1
 	}

@@ -55,7 +55,7 @@ func (f *Factorizer[T]) stopUnless(ok bool) bool {
 
 // NewPivotingPlan is [NewPlan] for a [Pivoter].
 func NewPivotingPlan(l *supernodal.Layout, threads int) *Plan {
-	p := newPlanner(l, l, threads)
+	p := newPlanner(l, threads, true)
 	p.below = map[int32][]int32{}
 	return p.addUnits()
 }

@@ -92,7 +92,7 @@ type planner struct {
 
 // NewPlan plans the factorization of a complete tree on at most the given number of threads.
 func NewPlan(l *supernodal.Layout, threads int) *Plan {
-	p := newPlanner(l, l, threads)
+	p := newPlanner(l, threads, true)
 	return p.addUnits()
 }
 
@@ -117,12 +117,12 @@ func (p *planner) finish() *Plan {
 	return p.Plan
 }
 
-// newPlanner starts a plan for the units of l, which are all or some of those of whole.
-func newPlanner(l, whole *supernodal.Layout, threads int) planner {
+// newPlanner starts a plan. That of a rank may not cut a panel's triangle into tiles, since it sends whole ones.
+func newPlanner(l *supernodal.Layout, threads int, mayCut bool) planner {
 	p := planner{Plan: new(newSizedPlan(l, threads))}
-	p.grain = grainFor(threads, totalCycles(whole.Tree))
-	p.cutsTriangle = p.cutsTriangle && l == whole // ranks send whole triangles
-	p.top, p.ring = newTopColumns(whole, p.grain), task.Ring{Size: p.ringSize}
+	p.grain = grainFor(threads, totalCycles(l.Tree))
+	p.cutsTriangle = p.cutsTriangle && mayCut
+	p.top, p.ring = newTopColumns(l, p.grain), task.Ring{Size: p.ringSize}
 	p.targets = slices.Clip(p.top.panels)
 	panels := len(p.targets)
 	p.loaded, p.complete = slices.Repeat([]int32{task.None}, panels), make([]int32, panels)

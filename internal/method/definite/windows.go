@@ -119,7 +119,7 @@ const streamShare = 0.2
 
 // NewPagedPlan is [NewPlan] or [NewPivotingPlan] for a pool that meets the shape's demand.
 func NewPagedPlan(s Shape, threads, poolPages int) *Plan {
-	p := windowPlanner{planner: newPlanner(s.Layout, s.Layout, threads), shape: s}
+	p := windowPlanner{planner: newPlanner(s.Layout, threads, true), shape: s}
 	if s.Pivots {
 		p.below = map[int32][]int32{}
 	}

@@ -11,7 +11,7 @@ import (
 // numbers its supernodes, panels and pivots without gaps. The rank owns every panel that is not shared.
 type Part struct {
 	*Layout
-	Rank int32
+	Rank, Ranks int32
 	// Labels are the numbers of its pivots in the whole tree, ascending.
 	Labels []int32
 	// Shared lists the panels of its shared supernodes, by their turns.
@@ -36,7 +36,7 @@ type PartPanel struct {
 // Part returns that of a rank, without its layout. See [Part.Place].
 func (m *Mapping) Part(rank int32) *Part {
 	t := &symbolic.Tree{First: []int32{0}, RelStart: []int{0}}
-	p := &Part{Layout: &Layout{Tree: t}, Rank: rank}
+	p := &Part{Layout: &Layout{Tree: t}, Rank: rank, Ranks: int32(m.Ranks)}
 	units := slices.DeleteFunc(slices.Clone(m.Units), func(u symbolic.Unit) bool { return !m.Involves(u.Lo, rank) })
 	tops, panels, supernodes, pivots, places := map[int32]PartPanel{}, int32(0), int32(0), int32(0), 0
 	for _, u := range units {
@@ -95,6 +95,7 @@ func (p *Part) Carry(c *message.Parcel) {
 		p.Layout = &Layout{Tree: new(symbolic.Tree)}
 	}
 	message.Value(c, &p.Rank)
+	message.Value(c, &p.Ranks)
 	message.List(c, &p.First)
 	message.List(c, &p.Parent)
 	message.List(c, &p.RelStart)
