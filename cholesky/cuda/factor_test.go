@@ -227,7 +227,9 @@ func TestRefusesBadInputAndRecovers(t *testing.T) {
 		_, indefinite := Factorize(ctx, d, analysis, withEntry(t, a, 5, 5, -1))
 		_, aliased := f.Refine(ctx, vectors.Vector(x), vectors.Vector(x), 1)
 		nan := slices.Concat(b[1:], []float64{math.Float64frombits(math.MaxUint64)}) // the sweeps' mark for a value to come
+		_, badSide := f.Refine(ctx, vectors.Vector(x), vectors.Vector(nan), 1)
 		for i, ok := range []bool{
+			is[*crs.NotFiniteError](badSide),
 			is[*cholesky.PatternError](otherPattern),
 			is[*cholesky.NotPositiveDefiniteError](indefinite),
 			is[*crs.ShapeError](aliased),

@@ -118,4 +118,8 @@ func TestEveryMethodRunsOnAGPUAndASmallProblemIsSentBack(t *testing.T) {
 		}
 	}
 	invoke(t, "lu", "gallery:poisson2d:5", "--device", "cuda").succeeds("no part of this factor suits the GPU")
+	saved := filepath.Join(t.TempDir(), "a.factor")
+	invoke(t, "solve", "gallery:poisson2d:5", "--save-factor", saved).succeeds()
+	invoke(t, "solve", saved, "--device", "cuda").fails(exitUsage, "saved factor")
+	invokeWithStdin(t, market("coordinate real symmetric", "0 0 0"), "ldl", "-", "--device", "cuda", "--repeat", "1").succeeds()
 }

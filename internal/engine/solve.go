@@ -169,8 +169,15 @@ func (f *Factor[T]) Refine(ctx context.Context, x, b crs.Dense[T], op Op, maxSte
 		b = vectors.Clone(b)
 	}
 	ctx, watch := Begin(ctx, f.Log, Checking)
-	if err = vectors.CheckFinite(b); err == nil {
+	_, polished := Offered[Polished](f.engine)
+	if !polished { // else this pass would take as long as a step, and a bad entry shows in the error
+		err = vectors.CheckFinite(b)
+	}
+	if err == nil {
 		r, err = f.refine(ctx, x, b, op, maxSteps)
+	}
+	if polished && err == nil && math.IsInf(r.BackwardError, 1) {
+		err = vectors.CheckFinite(b)
 	}
 	lap := Lap{Adds: true, Columns: b.Cols, Refinements: r.Steps, Failed: err != nil}
 	if r.Steps > 0 {

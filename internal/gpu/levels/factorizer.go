@@ -204,7 +204,8 @@ func (f *Factorizer[T]) arraysFor(s frontal.System) Arrays {
 	r := f.arrays
 	if s == frontal.Probed {
 		r.Probed = 1
-	} else if s == frontal.Unscaled { // LU has factored the transpose
+	}
+	if s == frontal.Unscaled { // LU has factored the transpose
 		r.Side = r.Sides() - 1
 	}
 	return r

@@ -113,6 +113,9 @@ func (j *typed[T]) load(ctx context.Context) (f *tacho.Factor[T], err error) {
 	if k := slices.IndexFunc(flagsOfMatrix, j.Given); k >= 0 {
 		return nil, input.Usagef("--%s is for a matrix, and this is a saved factor", flagsOfMatrix[k])
 	}
+	if j.onGPU {
+		return nil, input.Usagef("--device cuda is for a matrix, and this is a saved factor")
+	}
 	j.run.N = int(j.saved.Rows)
 	if err := j.run.Extend(ctx, engine.Reading, j.readVectors); err != nil {
 		return nil, err
