@@ -65,11 +65,9 @@ func Refuse(tooLarge *crs.LimitError, d scratch.Demand, hasDir bool) error {
 	return r
 }
 
-// GrowthShare of the spare memory is left for the pivots that are delayed, at first.
-const GrowthShare = 1.0 / 8
-
-// Each time that a factor outgrows its memory, it is made anew with more room.
-var growths = [...]struct{ stretch, share float64 }{{0, GrowthShare}, {0.5, 0.4}, {2, 0.6}, {7, 0.6}}
+// Each time that a factor outgrows its memory, it is made anew with larger blocks, and a larger share of the spare memory
+// for what they cannot hold.
+var growths = [...]struct{ stretch, share float64 }{{0, 0.125}, {0.125, 0.5}, {0.5, 0.6}, {2, 0.7}, {7, 0.7}}
 
 // A Paged is an engine that is in memory if it fits, and otherwise in a scratch file. There it only factors, solves and is saved.
 type Paged[T crs.Scalar] struct {
@@ -132,7 +130,7 @@ func (p *Paged[T]) page(ctx context.Context, tooLarge *crs.LimitError) error {
 	}
 	p.inner, p.level = nil, p.level+1
 	memory.Collect(ctx)
-	space, err := scratch.Open(p.Limits.ScratchDir, plan.PoolPages)
+	space, err := scratch.Open(ctx, p.Limits.ScratchDir, plan.PoolPages)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (f starter[T]) load(ctx context.Context, r io.Reader, c *Config) (err error
 		}
 		err = read(ctx, f.Factor, file, c)
 		if tooLarge := engine.OverMemory(err); tooLarge != nil && c.OffersScratch {
-			err = c.loadPaged(file, tooLarge, func() error { return read(ctx, f.Factor, file, c) })
+			err = c.loadPaged(ctx, file, tooLarge, func() error { return read(ctx, f.Factor, file, c) })
 		}
 	}
 	var bytes float64

@@ -75,13 +75,13 @@ func PredictPaging[T crs.Scalar](a *symbolic.Analysis, l engine.Limits, whole in
 }
 
 // loadPaged is for a saved factor that was too large. Half of what its matrix leaves is for the pool, and half for its trees.
-func (c *Config) loadPaged(file *factorfile.File, tooLarge *crs.LimitError, load func() error) error {
+func (c *Config) loadPaged(ctx context.Context, file *factorfile.File, tooLarge *crs.LimitError, load func() error) error {
 	d := file.Demand()
 	limit := cmp.Or(c.MaxMemory, tooLarge.Available)
 	if c.ScratchDir == "" || d.Least() > limit {
 		return engine.Refuse(tooLarge, d, c.ScratchDir != "")
 	}
-	space, err := scratch.Open(c.ScratchDir, d.PoolPages(limit, 0.5))
+	space, err := scratch.Open(ctx, c.ScratchDir, d.PoolPages(limit, 0.5))
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,10 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"os"
+	"strings"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/engine"
@@ -31,14 +34,14 @@ func (s *Settings) Confine() (release func()) {
 	if s.Cap() == 0 {
 		return func() {}
 	}
-	return memory.Keep(s.Cap() - codeBytes - s.Cap()/looseShare)
+	return memory.Keep(s.Cap() - codeBytes() - s.Cap()/(4*looseShare))
 }
 
 const (
-	// codeBytes are resident, and not the collector's.
-	codeBytes = 12 << 20
+	// runtimeBytes are what the collector counts beside the heap.
+	runtimeBytes = 8 << 20
 	// One part in looseShare of the limit is left for garbage, and for the gaps of the heap.
-	looseShare = 24
+	looseShare = 20
 	// vectorsPerColumn are the solution, the right-hand side, the residual, and a step of refinement.
 	vectorsPerColumn = 4
 )
@@ -88,7 +91,7 @@ func vectorBytes[T crs.Scalar](rows, columns int) int64 {
 
 // budget measures what is held now, and adds what is to come. It is of use only under a cap, or after a refusal.
 func (j *typed[T]) budget() budget {
-	b := budget{held: programBytes + memory.Live() + vectorBytes[T](j.run.N, max(j.NRHS, j.b.Cols))}
+	b := budget{held: codeBytes() + runtimeBytes + memory.Live() + vectorBytes[T](j.run.N, max(j.NRHS, j.b.Cols))}
 	if peak := memory.PeakRSS(); peak > j.earlierPeak && !j.later && j.run.Find("factor") == nil {
 		b.early = peak
 	}
@@ -175,4 +178,17 @@ func withDisk(inMemory func(*perf.Model) error, r *report.Result, disk engine.Ef
 		seconds, err := disk.Seconds(m, 1)
 		return math.Hypot(seconds, *r.PredictedFactorSeconds), err
 	}
+}
+
+// codeBytes are those of the program and its libraries, all of which the system may make resident.
+func codeBytes() (bytes int64) {
+	maps, _ := os.ReadFile("/proc/self/maps") // elsewhere programBytes will do
+	for line := range strings.Lines(string(maps)) {
+		var lo, hi, inode int64
+		var skip string
+		if _, err := fmt.Sscanf(line, "%x-%x %s %s %s %d", &lo, &hi, &skip, &skip, &skip, &inode); err == nil && inode != 0 {
+			bytes += hi - lo
+		}
+	}
+	return max(bytes, programBytes)
 }

@@ -9,15 +9,15 @@ import (
 // frontsPerPoll is how often a batch, which may be one long chain, looks for a cancellation, and fetches its lists.
 const frontsPerPoll = 64
 
-func (w *worker[T]) factorBatch(batch symbolic.Unit) {
-	for s := batch.Lo; s < batch.Hi; s++ {
-		if (s-batch.Lo)%frontsPerPoll == 0 {
+func (w *worker[T]) factorBatch(batch symbolic.Unit, part span) {
+	for s := part.lo; s < part.hi; s++ {
+		if (s-part.lo)%frontsPerPoll == 0 {
 			if w.run.ctx.Err() != nil || w.plan.First[s] > w.run.failed.Load() {
 				return
 			}
 			w.prefetchLists(s, min(batch.Hi, s+frontsPerPoll+frontsAhead))
 		}
-		if s+frontsAhead < batch.Hi {
+		if s+frontsAhead < part.hi {
 			w.prefetch(s + frontsAhead)
 		}
 		if !w.factorFront(s, batch) {

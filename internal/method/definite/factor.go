@@ -57,7 +57,7 @@ type worker[T scalar.Number] struct {
 
 // NewFactorizer returns a factorizer for a plan and a store of the same layout.
 func NewFactorizer[T scalar.Number](plan *Plan, store *supernodal.Store[T], entries *symbolic.Entries) *Factorizer[T] {
-	f := &Factorizer[T]{plan: plan, store: store, entries: entries, workers: make([]*worker[T], plan.Threads)}
+	f := &Factorizer[T]{plan: plan, store: store, entries: entries, workers: make([]*worker[T], plan.Workers())}
 	if plan.ringSize > 0 || plan.top.count > 0 {
 		f.ring = memory.Uninitialized[T](plan.ringSize + panel.Slack)
 	}
@@ -146,7 +146,11 @@ func (f *Factorizer[T]) Do(id int, t int32) {
 	}
 	switch s.kind {
 	case stepBatch:
-		w.factorBatch(p.Units[s.target])
+		batch := p.Units[s.target]
+		if s.from != (span{batch.Lo, batch.Hi}) {
+			w = f.worker(p.Threads)
+		}
+		w.factorBatch(batch, s.from)
 		return
 	case stepClaim:
 		_ = f.RunErrand(t) // which cannot fail

@@ -11,7 +11,7 @@ import (
 )
 
 func shapeOf[T crs.Scalar](a *symbolic.Analysis, lanes int) Shape {
-	return Shape{Layout: supernodal.NewLayout(a.Tree(), lanes), ElementSize: scalar.Size[T](), Sides: 1}
+	return Shape{Layout: supernodal.NewPagedLayout(a.Tree(), lanes), ElementSize: scalar.Size[T](), Sides: 1}
 }
 
 // Demand returns what a Cholesky factor takes in a scratch file. Its diagonal stays in memory, in the place of a solve's vector.

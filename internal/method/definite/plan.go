@@ -55,7 +55,7 @@ const (
 type step struct {
 	kind         stepKind
 	target, tile int32 // a unit, a move, or one of the targets
-	from         span  // of pushes or updates
+	from         span  // of pushes, of updates, or of a batch's supernodes
 }
 
 // A contribution is a block of a source's update. Both spans are positions among the source's later columns, or
@@ -166,8 +166,10 @@ func totalCycles(t *symbolic.Tree) (cycles float64) {
 // WorkspaceSize returns the elements, beside the store, that a factorization of a tree or an outline takes.
 func WorkspaceSize(l *supernodal.Layout, threads int) int {
 	p := newSizedPlan(l, threads)
-	return p.ringSize + p.Threads*(p.stackSize+p.frontSize+blockSize)
+	return p.ringSize + p.Threads*p.workerSize()
 }
+
+func (p *Plan) workerSize() int { return p.stackSize + p.frontSize + blockSize }
 
 func (p *Plan) roundUp(n int) int { return (n + p.Lanes - 1) &^ (p.Lanes - 1) }
 
@@ -200,7 +202,7 @@ func (p *planner) load(target int32) int32 {
 }
 
 func (p *planner) addBatch(u int32) {
-	batch, updates, runs := p.addFronts(u)
+	batch, updates, runs := p.addFronts(u, func(before []int32) int32 { return p.addPart(u, p.Units[u], before...) })
 	for _, run := range runs {
 		updates.Use(p.addPush(run, batch))
 	}
@@ -213,17 +215,26 @@ type pushRun struct {
 	entries int
 }
 
-// addFronts adds the task of a batch. It also returns the lease of the updates that leave it, and their pushes by targets.
-func (p *planner) addFronts(u int32, before ...int32) (batch int32, updates *task.Lease, runs []pushRun) {
+// addPart adds the task of some supernodes of a batch.
+func (p *planner) addPart(u int32, part symbolic.Unit, before ...int32) int32 {
+	cycles := 0.0
+	for s := part.Lo; s < part.Hi; s++ {
+		cycles += symbolic.FrontCycles(p.Size(s))
+	}
+	return p.add(step{kind: stepBatch, target: u, from: span{part.Lo, part.Hi}}, cycles, before...)
+}
+
+// addFronts has addParts add the tasks of a batch, and returns the last. It also returns the lease of the updates that leave
+// the batch, and their pushes by targets.
+func (p *planner) addFronts(u int32, addParts func(before []int32) int32) (batch int32, updates *task.Lease, runs []pushRun) {
 	type push struct {
 		contribution
 		target int32
 	}
 	var pushes []push
 	var roots []int32
-	unit, cycles, size := p.Units[u], 0.0, 0
+	unit, size := p.Units[u], 0
 	for s := unit.Lo; s < unit.Hi; s++ {
-		cycles += symbolic.FrontCycles(p.Size(s))
 		if p.Parent[s] >= unit.Hi {
 			roots, p.update[s], size = append(roots, s), size, size+p.updateSize(s)
 			columns := p.top.front[s]
@@ -236,7 +247,7 @@ func (p *planner) addFronts(u int32, before ...int32) (batch int32, updates *tas
 	if size > 0 {
 		updates, readers = p.ring.Take(size)
 	}
-	batch = p.add(step{kind: stepBatch, target: u}, cycles, append(readers, before...)...)
+	batch = addParts(readers)
 	for _, s := range roots {
 		if p.noteChild(s, batch); size > 0 {
 			p.update[s] += updates.Start

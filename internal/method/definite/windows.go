@@ -37,8 +37,24 @@ type paging struct {
 	// Read and Written are the bytes that a factorization moves.
 	Read, Written int64
 
-	moves   []move
-	spilled []spot // by push
+	moves    []move
+	spilled  []spot // by push
+	hasParts bool
+}
+
+// Workers returns one more than the threads if a batch is cut into parts. All those run in turn on the last, which keeps their stack.
+func (p *Plan) Workers() int {
+	if p.Paging != nil && p.Paging.hasParts {
+		return p.Threads + 1
+	}
+	return p.Threads
+}
+
+// hasParts reports whether the paged plan will cut a batch.
+func (s Shape) hasParts() bool {
+	return slices.ContainsFunc(s.Units, func(u symbolic.Unit) bool {
+		return !u.Top && s.Panels[s.PanelStart[u.Lo]].Block != s.Panels[s.PanelStart[u.Hi]-1].Block
+	})
 }
 
 // A move gives a block a place in the pool, where its sides follow each other, or writes it from there.
@@ -68,6 +84,7 @@ type windowPlanner struct {
 	ends            []int32       // window w has the panels from ends[w-1], or 0, to ends[w]
 	spills          [][]spill     // by window
 	leases          []*task.Lease // the latest of each panel
+	lastPart        int32
 }
 
 // extremes returns the pages of one side: of the largest panel, of the largest block or spill, and of all blocks and spills.
@@ -75,13 +92,13 @@ func (s Shape) extremes() (panel, largest, all int) {
 	pages := s.BlockPages(s.ElementSize, s.Stretch)
 	for _, u := range s.Units {
 		first, last := s.Panels[s.PanelStart[u.Lo]].Block, s.Panels[s.PanelStart[u.Hi]-1].Block
-		own, leaving, roots := 0, 0, 0
+		leaving, roots := 0, 0
 		for _, n := range pages[first : last+1] {
-			if own += n; u.Top {
+			if all, largest = all+n, max(largest, n); u.Top {
 				panel = max(panel, n)
 			}
 		}
-		if all += own; u.Top {
+		if u.Top {
 			continue
 		}
 		for root := u.Lo; root < u.Hi; root++ {
@@ -90,9 +107,9 @@ func (s Shape) extremes() (panel, largest, all int) {
 			}
 		}
 		spilled := scratch.Pages(leaving * s.ElementSize)
-		largest, all = max(largest, own, spilled), all+spilled+min(roots, 1)*spillsPerBatch
+		largest, all = max(largest, spilled), all+spilled+min(roots, 1)*spillsPerBatch
 	}
-	return panel, max(panel, largest), all
+	return panel, largest, all
 }
 
 // spillsPerBatch is more than is usual. Each may waste a page.
@@ -111,15 +128,19 @@ func (s Shape) Demand(whole int64) scratch.Demand {
 		}
 	}
 	pool := max(s.Sides*(panel+2*largest), s.LeastPoolPages(s.ElementSize, largest, rows))
-	return scratch.Demand{Whole: whole, Fixed: whole - s.StoreBytes(), Pool: int64(pool) * scratch.Page, Disk: int64(s.Sides*all) * scratch.Page}
+	fixed := whole - s.StoreBytes()
+	if s.hasParts() {
+		fixed += int64(s.Sides*s.ElementSize) * int64(new(newSizedPlan(s.Layout, 1)).workerSize())
+	}
+	return scratch.Demand{Whole: whole, Fixed: fixed, Pool: int64(pool) * scratch.Page, Disk: int64(s.Sides*all) * scratch.Page}
 }
 
 // streamShare of the pool lets the disk run ahead. The rest makes the windows few.
-const streamShare = 0.2
+const streamShare = 0.3
 
 // NewPagedPlan is [NewPlan] or [NewPivotingPlan] for a pool that meets the shape's demand.
 func NewPagedPlan(s Shape, threads, poolPages int) *Plan {
-	p := windowPlanner{planner: newPlanner(s.Layout, threads, true), shape: s}
+	p := windowPlanner{planner: newPlanner(s.Layout, threads, true), shape: s, lastPart: task.None}
 	if s.Pivots {
 		p.below = map[int32][]int32{}
 	}
@@ -201,15 +222,19 @@ func (p *windowPlanner) open(lo, hi int32, spills []spill) {
 // addPagedBatch spills the pushes to the panels from end on.
 func (p *windowPlanner) addPagedBatch(u, end int32) {
 	unit := p.Units[u]
-	first, last := &p.Panels[p.PanelStart[unit.Lo]], &p.Panels[p.PanelStart[unit.Hi]-1]
-	leases, placed := make([]*task.Lease, last.Block+1-first.Block), make([]int32, last.Block+1-first.Block)
-	for i := range leases {
-		leases[i], placed[i] = p.bring(stepClaim, move{block: first.Block + int32(i)})
-	}
-	batch, updates, runs := p.addFronts(u, placed...)
-	for i, lease := range leases {
-		p.write(first.Block+int32(i), first.First, lease, batch)
-	}
+	batch, updates, runs := p.addFronts(u, func(before []int32) (last int32) {
+		for block, part := range p.Stretches(unit, len(p.BlockSizes)) {
+			lease, placed := p.bring(stepClaim, move{block: block})
+			if part != unit {
+				before, p.Paging.hasParts = append(before, p.lastPart), true
+			}
+			if last, before = p.addPart(u, part, append(before, placed)...), nil; part != unit {
+				p.lastPart = last
+			}
+			p.write(block, p.First[part.Lo], lease, last)
+		}
+		return last
+	})
 	p.Paging.spilled = append(p.Paging.spilled, make([]spot, len(p.pushes)-len(p.Paging.spilled))...)
 	for ; len(runs) > 0 && runs[0].target < end; runs = runs[1:] {
 		updates.Use(p.addPush(runs[0], batch))
@@ -225,7 +250,7 @@ func (p *windowPlanner) addPagedBatch(u, end int32) {
 		lease, placed := p.bring(stepClaim, move{block: s.block})
 		packed := p.add(step{kind: stepSpill, from: from}, float64(size*cyclesPerEntry), batch, placed)
 		updates.Use(packed)
-		s.written = p.write(s.block, first.First, lease, packed)
+		s.written = p.write(s.block, p.First[unit.Lo], lease, packed)
 		p.spills[w], runs = append(p.spills[w], s), runs[count:]
 	}
 }

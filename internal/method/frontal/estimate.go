@@ -10,10 +10,13 @@ import (
 
 // newLayout is Cholesky's, with room in the top for a few delays.
 func newLayout(t *symbolic.Tree, lanes int) *supernodal.Layout {
-	l := supernodal.NewLayout(t, lanes)
+	return withRoom(supernodal.NewLayout(t, lanes))
+}
+
+func withRoom(l *supernodal.Layout) *supernodal.Layout {
 	for i := range l.Panels {
 		if p := &l.Panels[i]; p.Padded {
-			l.BlockSizes[p.Block] = wholeVectors(room(int(p.K)+spareRows, int(p.K+p.M)+spareRows, lanes))
+			l.BlockSizes[p.Block] = wholeVectors(room(int(p.K)+spareRows, int(p.K+p.M)+spareRows, l.Lanes))
 		}
 	}
 	return l
@@ -27,7 +30,10 @@ type sketch struct {
 	bytes                               int64
 }
 
-func sketchOf[T scalar.Number](a *symbolic.Analysis, lanes int, o Options) sketch {
+func sketchOf[T scalar.Number](a *symbolic.Analysis, lanes int, o Options, paged bool) sketch {
+	if paged {
+		return sketchOn[T](withRoom(supernodal.NewPagedLayout(a.Tree(), lanes)), a.Pattern().NNZ(), o)
+	}
 	return sketchOn[T](newLayout(a.Tree(), lanes), a.Pattern().NNZ(), o)
 }
 

@@ -141,7 +141,7 @@ type worker[T scalar.Number] struct {
 
 // New allocates what a factorization without delays takes, or returns a [*crs.LimitError].
 func New[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, budget *Budget) (*Factorizer[T], error) {
-	s := sketchOf[T](a, kernels.Lanes, o)
+	s := sketchOf[T](a, kernels.Lanes, o, budget.space != nil)
 	return newOn(s, a.Entries(), s.plan, kernels, o, budget)
 }
 
@@ -167,9 +167,9 @@ func newOn[T scalar.Number](s sketch, entries *symbolic.Entries, newPlan func(*s
 			f.driver.Page(f.region, f.needed)
 		}
 		f.driver.SetPivoter(f)
-		numbers := arena[T](aligned[T](size.elements(n, threads, perRow)))
+		numbers := arena[T](aligned[T](size.elements(n, plan.Workers(), perRow)))
 		f.shared.init(budget, numbers.take(size.shared))
-		f.workers = make([]*worker[T], threads)
+		f.workers = make([]*worker[T], plan.Workers())
 		for id := range f.workers {
 			f.workers[id] = f.newWorker(size, &numbers)
 		}

@@ -12,8 +12,10 @@ import (
 
 // Demand returns what such a factor takes, if its blocks are enlarged by a share.
 func Demand[T scalar.Number](a *symbolic.Analysis, lanes int, o Options, stretch float64) scratch.Demand {
-	s := sketchOf[T](a, lanes, o)
-	return s.shape(stretch).Demand(s.bytes)
+	s := sketchOf[T](a, lanes, o, true)
+	d := s.shape(stretch).Demand(s.bytes)
+	d.Fixed += d.Whole / 64 // a few delays are usual
+	return d
 }
 
 // plan reserves a region for each side, unless the factor is in memory.

@@ -162,7 +162,7 @@ func readSupernodes[S scalar.Number](r *reader, h *Header, threads int, limit Li
 	if size > r.file.Size()-r.offset || h.Method != methodSide && size != r.file.Size()-r.offset {
 		return nil, invalid("the sizes of its supernodes are out of range for its length")
 	}
-	store, err := newStore(supernodal.NewLayout(tree, kernels.Lanes), kernels, r.file.Space, h.Method == methodSide, limit)
+	store, err := newStore(tree, kernels, r.file.Space, h.Method == methodSide, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -176,13 +176,15 @@ func readSupernodes[S scalar.Number](r *reader, h *Header, threads int, limit Li
 	return factor, checkPivots(factor)
 }
 
-func newStore[S scalar.Number](l *supernodal.Layout, kernels *kernel.Set[S], space *scratch.Space, paired bool, limit Limit) (*supernodal.Store[S], error) {
+func newStore[S scalar.Number](t *symbolic.Tree, kernels *kernel.Set[S], space *scratch.Space, paired bool, limit Limit) (*supernodal.Store[S], error) {
 	if space == nil {
+		l := supernodal.NewLayout(t, kernels.Lanes)
 		if err := limit(int64(l.Elements()) * int64(scalar.Size[S]())); err != nil {
 			return nil, err
 		}
 		return supernodal.NewStore(l, kernels), nil
 	}
+	l := supernodal.NewPagedLayout(t, kernels.Lanes)
 	pages := l.BlockPages(scalar.Size[S](), 0)
 	if least := 2 * slices.Max(append(pages, 0)); least > space.PoolPages() {
 		return nil, &crs.LimitError{What: "the largest part of the saved factor", Needed: int64(least) * scratch.Page, Available: int64(space.PoolPages()) * scratch.Page}

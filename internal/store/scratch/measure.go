@@ -20,7 +20,7 @@ const (
 // Measure returns the times of one read and of one write in a directory, by their bytes, with as many under way as a factor has.
 // It takes 64 MiB of it, and 8 MiB of memory.
 func Measure(ctx context.Context, dir string) (reads, writes perf.Table, err error) {
-	s, err := Open(dir, task.Runners<<largestLog)
+	s, err := Open(ctx, dir, task.Runners<<largestLog)
 	if err != nil {
 		return nil, nil, err
 	}

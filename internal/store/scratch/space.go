@@ -5,6 +5,7 @@
 package scratch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -47,13 +48,13 @@ type Space struct {
 func (s *Space) Moved() (read, written int64) { return s.fetched.Load(), s.written.Load() }
 
 // Open makes an empty file in a directory, and a pool of so many pages.
-func Open(dir string, poolPages int) (_ *Space, err error) {
+func Open(ctx context.Context, dir string, poolPages int) (_ *Space, err error) {
 	s := &Space{dir: dir}
 	if s.file, s.direct, err = create(dir); err != nil {
 		return nil, s.fail("cannot be made", err)
 	}
 	// Kernels read a little past both ends of a block.
-	all := memory.Advise(memory.Raw[byte]((poolPages + 3) * Page))
+	all := memory.Pool(ctx, (poolPages+3)*Page)
 	s.pool = all[Page+int(-uintptr(unsafe.Pointer(&all[0]))%Page):][:poolPages*Page]
 	s.holds, s.inMemory = make([]int32, poolPages), isInMemory(s.file)
 	return s, nil
@@ -61,7 +62,7 @@ func Open(dir string, poolPages int) (_ *Space, err error) {
 
 // Check returns the error of a directory that can take no file.
 func Check(dir string) error {
-	s, err := Open(dir, 0)
+	s, err := Open(context.Background(), dir, 0)
 	s.Close()
 	return err
 }
@@ -121,17 +122,15 @@ func (s *Space) Claim(at, pages int) []byte {
 // Memory returns pages of the pool.
 func (s *Space) Memory(at, pages int) []byte { return s.pool[at*Page : (at+pages)*Page] }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // write copies pages of the pool to the file.
 func (s *Space) write(first, at, pages int) error {
 	if err := s.Err(); err != nil || pages == 0 {
 		return err
 	}
 	for i := range pages {
-		s.sums[first+i] = crc32.Checksum(s.Memory(at+i, 1), castagnoli)
+		s.sums[first+i] = crc32.ChecksumIEEE(s.Memory(at+i, 1))
 	}
-	_, err := s.file.WriteAt(s.Memory(at, pages), int64(first)*Page)
+	err := writeAt(s.file, s.Memory(at, pages), int64(first)*Page)
 	if err == nil && !s.direct {
 		err = dropCached(s.file, int64(first)*Page, int64(pages)*Page)
 	}
@@ -153,9 +152,9 @@ func (s *Space) read(first, at, pages int) error {
 	if err := s.Err(); err != nil || pages == 0 {
 		return err
 	}
-	n, err := s.file.ReadAt(s.Claim(at, pages), int64(first)*Page)
+	err := readAt(s.file, s.Claim(at, pages), int64(first)*Page)
 	switch {
-	case n < pages*Page && (errors.Is(err, io.EOF) || n%Page != 0):
+	case errors.Is(err, io.EOF):
 		return s.fail("was cut short", io.ErrUnexpectedEOF)
 	case err == nil && !s.direct:
 		err = dropCached(s.file, int64(first)*Page, int64(pages)*Page)
@@ -164,7 +163,7 @@ func (s *Space) read(first, at, pages int) error {
 		return s.fail("cannot be read", err)
 	}
 	for i := range pages {
-		if crc32.Checksum(s.Memory(at+i, 1), castagnoli) != s.sums[first+i] {
+		if crc32.ChecksumIEEE(s.Memory(at+i, 1)) != s.sums[first+i] {
 			return s.fail("is damaged", fmt.Errorf("the page at byte %d is not what was written", int64(first+i)*Page))
 		}
 		s.holds[at+i] = int32(first + i + 1)

@@ -9,6 +9,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/dense/panel"
 	"github.com/tacho-solver/tacho/internal/symbolic"
+	"iter"
 )
 
 // A Panel is K consecutive rows of U, from pivot First on, with M later columns: the rest of its supernode's front.
@@ -34,7 +35,15 @@ type Layout struct {
 const maxBlock = 1 << 30
 
 // NewLayout lays out a tree, which may be an outline, for vectors of the given length.
-func NewLayout(t *symbolic.Tree, lanes int) *Layout {
+func NewLayout(t *symbolic.Tree, lanes int) *Layout { return newLayout(t, lanes, maxBlock) }
+
+// NewPagedLayout is for a store in a file. It cuts a long batch, as of a band, into blocks of which a pool holds several.
+func NewPagedLayout(t *symbolic.Tree, lanes int) *Layout {
+	const leastBlock, share = 1 << 16, 128
+	return newLayout(t, lanes, min(maxBlock, max(leastBlock, t.Entries()/share)))
+}
+
+func newLayout(t *symbolic.Tree, lanes, blockSize int) *Layout {
 	l := &Layout{solves: new(plannedSolves), Tree: t, Lanes: lanes, PanelStart: make([]int32, t.Len()+1), Panels: make([]Panel, 0, t.Len()+t.Len()/16)}
 	for _, u := range t.Units {
 		for s := u.Lo; s < u.Hi; s++ {
@@ -46,7 +55,7 @@ func NewLayout(t *symbolic.Tree, lanes int) *Layout {
 			first, end := t.First[s], t.First[s+1]
 			for later := count - 1; later >= 0; later-- {
 				next := end - int32(later*width)
-				l.place(Panel{First: first, K: next - first, M: int32(m) + end - next, Padded: u.Top}, s == u.Lo)
+				l.place(Panel{First: first, K: next - first, M: int32(m) + end - next, Padded: u.Top}, s == u.Lo || l.BlockSizes[len(l.BlockSizes)-1] > blockSize)
 				first = next
 			}
 			l.PanelStart[s+1] = int32(len(l.Panels))
@@ -60,7 +69,7 @@ func NewLayout(t *symbolic.Tree, lanes int) *Layout {
 }
 
 func (l *Layout) place(p Panel, startsBlock bool) {
-	if startsBlock || l.BlockSizes[len(l.BlockSizes)-1] > maxBlock {
+	if startsBlock {
 		l.BlockSizes = append(l.BlockSizes, 0)
 	}
 	p.Block = int32(len(l.BlockSizes) - 1)
@@ -71,6 +80,25 @@ func (l *Layout) place(p Panel, startsBlock bool) {
 
 // PanelsOf returns the panels of a supernode.
 func (l *Layout) PanelsOf(s int32) []Panel { return l.Panels[l.PanelStart[s]:l.PanelStart[s+1]] }
+
+// Stretches cuts a batch where its panels pass to another of the first so many blocks. It yields the block, or -1.
+func (l *Layout) Stretches(batch symbolic.Unit, blocks int) iter.Seq2[int32, symbolic.Unit] {
+	return func(yield func(int32, symbolic.Unit) bool) {
+		block, lo := int32(-1), batch.Lo
+		for s := batch.Lo; s < batch.Hi; s++ {
+			if b := l.Panels[l.PanelStart[s]].Block; int(b) < blocks && b != block {
+				if block >= 0 {
+					if !yield(block, symbolic.Unit{Lo: lo, Hi: s}) {
+						return
+					}
+					lo = s
+				}
+				block = b
+			}
+		}
+		yield(block, symbolic.Unit{Lo: lo, Hi: batch.Hi})
+	}
+}
 
 // width returns how many columns the panel stores for n.
 func (l *Layout) width(p *Panel, n int32) int {

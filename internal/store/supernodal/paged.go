@@ -6,6 +6,7 @@ package supernodal
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tacho-solver/tacho/internal/dense/panel"
 	"github.com/tacho-solver/tacho/internal/store/scratch"
@@ -40,7 +41,8 @@ type extent struct {
 
 // A pagedTask is a step of the solve's plan, or the read of an extent that precedes one.
 type pagedTask struct {
-	step, extent int32 // the extent is None for the step itself
+	solveStep
+	extent int32 // None for the step itself
 }
 
 // BlockPages returns the pages of each block, were it larger by a share.
@@ -54,7 +56,7 @@ func (l *Layout) BlockPages(elementSize int, stretch float64) []int {
 
 // LeastPoolPages are those that solves take, if the largest block has so many pages and the fronts so many rows.
 func (l *Layout) LeastPoolPages(elementSize, largest, rows int) int {
-	return 4*largest + workPages(max(rows+len(l.Perm), rows*max(leastColumns, l.Lanes)), elementSize)
+	return 2*largest + workPages(max(rows+len(l.Perm), rows*max(leastColumns, l.Lanes)), elementSize)
 }
 
 // SharedRows returns those of the fronts that a solve keeps.
@@ -64,9 +66,11 @@ func (l *Layout) SharedRows() int { return l.planSolves().sharedRows }
 func (s *Store[T]) Page(r *scratch.Region, blocks int, paired bool) {
 	p, plan := &paging{Region: r, extentOf: make([]int32, blocks)}, s.planSolves()
 	joined := make([]bool, blocks) // to the block before: one step uses both
-	for i := range plan.steps {
-		for lo, hi := s.blocksOf(&plan.steps[i], blocks); lo+1 < hi; lo++ {
-			joined[lo+1] = true
+	for _, step := range plan.steps {
+		if u := s.Units[step.unit]; step.kind == stepUnit && u.Top {
+			for _, p := range s.PanelsOf(u.Lo)[1:] {
+				joined[p.Block] = true
+			}
 		}
 	}
 	largest := p.cut(joined, min(extentPages, r.PoolPages()/32))
@@ -99,22 +103,28 @@ func (l *Layout) RingPages(elementSize, poolPages int, paired bool) int {
 
 func workPages(elements, size int) int { return scratch.Pages((elements + 2*panel.Slack) * size) }
 
-// blocksOf returns the range of those that a step reads, among the first so many.
-func (l *Layout) blocksOf(step *solveStep, blocks int) (lo, hi int32) {
-	var panels []Panel
-	switch unit := l.Units[step.unit]; step.kind {
-	case stepUnit:
-		panels = l.Panels[l.PanelStart[unit.Lo]:l.PanelStart[unit.Hi]]
-	case stepTriangle, stepRange:
-		panels = l.Panels[step.panel:][:1]
-	}
-	lo = int32(blocks)
-	for i := range panels {
-		if b := panels[i].Block; int(b) < blocks {
-			lo, hi = min(lo, b), max(hi, b+1)
+// pieces returns a step as tasks that read one extent each, or none.
+func (p *paging) pieces(l *Layout, step solveStep) (tasks []pagedTask) {
+	extentOf := func(block int32) int32 {
+		if block < 0 || int(block) >= len(p.extentOf) {
+			return task.None
 		}
+		return p.extentOf[block]
 	}
-	return lo, hi
+	switch step.kind {
+	case stepTriangle, stepRange:
+		return []pagedTask{{step, extentOf(l.Panels[step.panel].Block)}}
+	case stepUnit:
+		for block, part := range l.Stretches(l.Units[step.unit], len(p.extentOf)) {
+			step.lo, step.hi = part.Lo, part.Hi
+			tasks = append(tasks, pagedTask{step, extentOf(block)})
+		}
+		if step.backward {
+			slices.Reverse(tasks)
+		}
+		return tasks
+	}
+	return []pagedTask{{step, task.None}}
 }
 
 // cut makes extents of up to so many pages, where the blocks allow it, and returns the pages of the largest.
@@ -135,30 +145,35 @@ func (p *paging) cut(joined []bool, pages int) (largest int) {
 	return largest
 }
 
-// weave adds the reads to a plan, whose sweeps take the extents in order.
+// weave adds the reads to a plan, whose sweeps take the extents in order. The parts of batches share a worker, and so a chain.
 func (p *paging) weave(l *Layout, plan *solvePlan) {
 	var ring task.Ring
 	var lease *task.Lease
 	var before []int32
-	renamed, read := make([]int32, len(plan.steps)), task.None
-	for t := range int32(len(plan.steps)) {
-		step := &plan.steps[t]
+	renamed, read, lastPart := make([]int32, len(plan.steps)), task.None, task.None
+	for t, step := range plan.steps {
 		before = before[:0]
-		for _, earlier := range plan.graph.Predecessors(t) {
+		for _, earlier := range plan.graph.Predecessors(int32(t)) {
 			before = append(before, renamed[earlier])
 		}
-		lo, hi := l.blocksOf(step, len(p.extentOf))
-		if lo < hi {
-			if i := p.extentOf[lo]; read == task.None || p.tasks[read].extent != i || plan.steps[p.tasks[read].step].backward != step.backward {
-				var users []int32
-				lease, users = ring.TakeAt(p.extents[i].at, p.PagesOf(p.extents[i].lo, p.extents[i].hi))
-				read, p.tasks = p.graph.Add(0, users...), append(p.tasks, pagedTask{t, i})
+		pieces := p.pieces(l, step)
+		for _, piece := range pieces {
+			if len(pieces) > 1 {
+				before = append(before, lastPart)
 			}
-			before = append(before, read)
-		}
-		renamed[t], p.tasks = p.graph.Add(plan.graph.Cost(t), before...), append(p.tasks, pagedTask{t, task.None})
-		if lo < hi {
-			lease.Use(renamed[t])
+			if i := piece.extent; i != task.None {
+				if read == task.None || p.tasks[read].extent != i || p.tasks[read].backward != step.backward {
+					var users []int32
+					lease, users = ring.TakeAt(p.extents[i].at, p.PagesOf(p.extents[i].lo, p.extents[i].hi))
+					read, p.tasks = p.graph.Add(0, users...), append(p.tasks, piece)
+				}
+				before = append(before, read)
+				lease.Use(int32(p.graph.Len()))
+			}
+			renamed[t], p.tasks = p.graph.Add(plan.graph.Cost(int32(t))/float64(len(pieces)), before...), append(p.tasks, pagedTask{piece.solveStep, task.None})
+			if before = before[:0]; len(pieces) > 1 {
+				lastPart = renamed[t]
+			}
 		}
 	}
 	p.graph.Finish()
@@ -203,12 +218,19 @@ func (r *solve[T]) solvePaged(ctx context.Context, x, b panel.View[T], columns i
 // A pagedSolve is a solve, on the tasks of its paging. Twins have the same extents.
 type pagedSolve[T scalar.Number] solve[T]
 
-func (r *pagedSolve[T]) Do(worker int, t int32) { (*solve[T])(r).Do(worker, r.paging.tasks[t].step) }
-func (r *pagedSolve[T]) IsErrand(t int32) bool  { return r.paging.tasks[t].extent != task.None }
+func (r *pagedSolve[T]) Do(worker int, t int32) {
+	step := &r.paging.tasks[t].solveStep
+	if u := r.Units[step.unit]; step.kind == stepUnit && step.part(u) != u {
+		worker = r.threads
+	}
+	(*solve[T])(r).do(worker, step)
+}
+
+func (r *pagedSolve[T]) IsErrand(t int32) bool { return r.paging.tasks[t].extent != task.None }
 
 func (r *pagedSolve[T]) RunErrand(t int32) error {
 	side, sweep, read := r.Solver, Forward, r.paging.tasks[t]
-	if r.plan.steps[read.step].backward {
+	if read.backward {
 		side, sweep = r.backwardSide(), Backward
 	}
 	if r.sweeps&sweep == 0 {

@@ -110,7 +110,7 @@ func (s *Solver[T]) take() *solve[T] {
 }
 
 func (s *Solver[T]) newSolve() *solve[T] {
-	return &solve[T]{Solver: s, workers: make([]*solveWorker[T], s.threads)}
+	return &solve[T]{Solver: s, workers: make([]*solveWorker[T], s.threads+1)} // one for the parts of batches
 }
 
 func (s *Solver[T]) put(run *solve[T]) {
@@ -211,8 +211,9 @@ func (r *solve[T]) worker(id int, backward bool) *solveWorker[T] {
 }
 
 // Do runs a step of the plan.
-func (r *solve[T]) Do(worker int, t int32) {
-	step := &r.plan.steps[t]
+func (r *solve[T]) Do(worker int, t int32) { r.do(worker, &r.plan.steps[t]) }
+
+func (r *solve[T]) do(worker int, step *solveStep) {
 	if due := r.sweeps &^ r.byPaths; step.backward && due&Backward == 0 || !step.backward && due&Forward == 0 {
 		return
 	}
@@ -223,9 +224,9 @@ func (r *solve[T]) Do(worker int, t int32) {
 	unit := r.Units[step.unit]
 	switch plain := !unit.Top && r.isPlainVector(); {
 	case plain && step.backward:
-		w.backwardBatch(unit)
+		w.backwardBatch(unit, step.part(unit))
 	case plain:
-		w.forwardBatch(unit)
+		w.forwardBatch(unit, step.part(unit))
 	case step.backward:
 		w.backward(step)
 	default:
@@ -260,7 +261,8 @@ func (w *solveWorker[T]) forward(step *solveStep) {
 	case stepEnd:
 		w.endForward(front, s)
 	case stepUnit:
-		for ; s < unit.Hi; s++ {
+		part := step.part(unit)
+		for s = part.Lo; s < part.Hi; s++ {
 			front = w.front(s, unit)
 			w.prefetch(l.PanelStart[s]+panelsAhead, w.run.b)
 			w.beginForward(front, s, unit)
@@ -288,7 +290,8 @@ func (w *solveWorker[T]) backward(step *solveStep) {
 	case stepEnd:
 		w.endBackward(front, s, unit)
 	case stepUnit:
-		for ; s >= unit.Lo; s-- {
+		part := step.part(unit)
+		for s = part.Hi - 1; s >= part.Lo; s-- {
 			front = w.front(s, unit)
 			w.prefetch(l.PanelStart[s]-panelsAhead, w.run.x)
 			w.beginBackward(front, s, unit)

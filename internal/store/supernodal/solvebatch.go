@@ -40,16 +40,16 @@ func placeVectors(t *symbolic.Tree, places []int32, batch symbolic.Unit, rows fu
 	return peak[0] + peak[1]
 }
 
-// sweepBatch does the fronts of a batch, upward if forward. Then the stack starts and ends as zeros.
-func (w *solveWorker[T]) sweepBatch(batch symbolic.Unit, stack []T, forward bool) {
+// sweepBatch does a part of a batch, upward if forward. Then the stack starts and ends the batch as zeros.
+func (w *solveWorker[T]) sweepBatch(batch, part symbolic.Unit, stack []T, forward bool) {
 	t, y, blocks, sweep := w.tree, w.run.between, w.store.Blocks, w.Sweeper()
 	panels := w.store.Panels[w.store.PanelStart[batch.Lo]:w.store.PanelStart[batch.Hi]]
 	places, parents, relStart := w.run.plan.vector[batch.Lo:batch.Hi], t.Parent[batch.Lo:batch.Hi], t.RelStart[batch.Lo:batch.Hi]
-	i, step, lane := 0, 1, w.Lanes-1
+	i, end, step, lane := int(part.Lo-batch.Lo), int(part.Hi-batch.Lo), 1, w.Lanes-1
 	if !forward {
-		i, step = len(panels)-1, -1
+		i, end, step = end-1, i-1, -1
 	}
-	for sweep.Solves = 1; uint(i) < uint(len(panels)); i += step {
+	for sweep.Solves = 1; i != end; i += step {
 		p, front := &panels[i], stack[places[i]:]
 		sweep.M, sweep.Narrow, sweep.Front, sweep.Wide = &blocks[p.Block][p.Offset], &y[p.First], &front[0], &front[p.K]
 		sweep.Depth, sweep.Columns, sweep.LastStep, sweep.Index = int(p.K), int(p.M), int(p.K)&lane, nil
@@ -72,9 +72,9 @@ func (w *solveWorker[T]) sweepBatch(batch symbolic.Unit, stack []T, forward bool
 	}
 }
 
-func (w *solveWorker[T]) forwardBatch(batch symbolic.Unit) {
-	first, rhs, stride := w.tree.First[batch.Lo], w.run.b.Data, w.run.b.Row
-	own := w.run.between[first:w.tree.First[batch.Hi]]
+func (w *solveWorker[T]) forwardBatch(batch, part symbolic.Unit) {
+	first, rhs, stride := w.tree.First[part.Lo], w.run.b.Data, w.run.b.Row
+	own := w.run.between[first:w.tree.First[part.Hi]]
 	for k, row := range w.tree.Perm[first:][:len(own)] {
 		own[k] = rhs[int(row)*stride]
 	}
@@ -82,15 +82,15 @@ func (w *solveWorker[T]) forwardBatch(batch symbolic.Unit) {
 		w.scaleRows(own, d.Scale[first:][:len(own)])
 	}
 	w.conjugate(own)
-	w.sweepBatch(batch, w.zeros, true)
+	w.sweepBatch(batch, part, w.zeros, true)
 	w.conjugate(own)
-	w.divide(own, batch.Lo, batch.Hi)
+	w.divide(own, part.Lo, part.Hi)
 }
 
-func (w *solveWorker[T]) backwardBatch(batch symbolic.Unit) {
-	w.sweepBatch(batch, w.stack, false)
-	first, x, stride := w.tree.First[batch.Lo], w.run.x.Data, w.run.x.Row
-	own := w.run.between[first:w.tree.First[batch.Hi]]
+func (w *solveWorker[T]) backwardBatch(batch, part symbolic.Unit) {
+	w.sweepBatch(batch, part, w.stack, false)
+	first, x, stride := w.tree.First[part.Lo], w.run.x.Data, w.run.x.Row
+	own := w.run.between[first:w.tree.First[part.Hi]]
 	if d := w.diagonal; d != nil {
 		w.scaleRows(own, d.Scale[first:][:len(own)])
 	}

@@ -44,6 +44,14 @@ type solveStep struct {
 	lo, hi      int32
 }
 
+// part returns the supernodes of a stepUnit: those from lo to hi, or else all.
+func (s *solveStep) part(u symbolic.Unit) symbolic.Unit {
+	if s.hi > 0 {
+		u.Lo, u.Hi = s.lo, s.hi
+	}
+	return u
+}
+
 // rangeColumns makes a task of a full panel read 400 KB, which takes some ten microseconds.
 const rangeColumns = 256
 

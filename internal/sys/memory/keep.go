@@ -9,11 +9,16 @@ import (
 	"runtime/metrics"
 )
 
-// Keep has the collector hold the runtime's memory under so many bytes, until the result is called.
+// Keep has the collector hold the runtime's memory under so many bytes, until the result is called. Meanwhile the process
+// gets no huge pages, of which the collector would count only the part in use.
 func Keep(bytes int64) (release func()) {
 	old := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(old, max(bytes, alwaysFits)))
-	return func() { debug.SetMemoryLimit(old) }
+	allowed := allowHugePages(false)
+	return func() {
+		debug.SetMemoryLimit(old)
+		allowHugePages(allowed)
+	}
 }
 
 // Release gives the system all memory that is not in use.
@@ -40,4 +45,18 @@ func AvailableIn(ctx context.Context) int64 {
 		return min(Available(), limit-2*alwaysFits)
 	}
 	return Available()
+}
+
+// Pool is [Raw] for bytes that will all be used, and so may have huge pages under a cap too.
+func Pool(ctx context.Context, n int) []byte {
+	if limit, _ := ctx.Value(capKey{}).(int64); limit == 0 {
+		return Advise(raw[byte](n))
+	}
+	Release()
+	pool := Advise(raw[byte](n))
+	defer allowHugePages(allowHugePages(true))
+	for i := pageBytes; i < n-pageBytes; i += pageBytes {
+		pool[i] = 0
+	}
+	return pool
 }
