@@ -32,7 +32,9 @@ func leastMemory[T crs.Scalar](t *testing.T, a *crs.Matrix[T], o tacho.Options) 
 // outOfCore returns a factor with a multiple of the least memory.
 func outOfCore[T crs.Scalar](t *testing.T, a *crs.Matrix[T], o *tacho.Options, multiple float64) *tacho.Factor[T] {
 	t.Helper()
-	o.ScratchDir, o.Ordering = t.TempDir(), []ordering.Option{ordering.WithMethod(ordering.ND)}
+	if o.ScratchDir = t.TempDir(); o.Ordering == nil {
+		o.Ordering = []ordering.Option{ordering.WithMethod(ordering.ND)}
+	}
 	o.MaxMemory = int64(multiple * float64(leastMemory(t, a, *o)))
 	f, err := tacho.Factorize(t.Context(), a, o)
 	if err != nil {
@@ -62,12 +64,13 @@ func savedBytes[T crs.Scalar](t *testing.T, f *tacho.Factor[T]) []byte {
 	return file.Bytes()
 }
 
-func keepsBitsOnDisk[T crs.Scalar](t *testing.T, method factor.Method, threads int, multiple float64, matrix func(seed int) *crs.Matrix[T]) {
-	t.Run(fmt.Sprintf("%s/%T/%d threads", method, T(0), threads), func(t *testing.T) {
-		a, o := matrix(1), tacho.Options{Method: method, Threads: threads, Refinement: tacho.NoRefinement}
+func keepsBitsOnDisk[T crs.Scalar](t *testing.T, o tacho.Options, multiple float64, matrix func(seed int) *crs.Matrix[T]) {
+	t.Run(fmt.Sprintf("%s/%T/%d threads", o.Method, T(0), o.Threads), func(t *testing.T) {
+		a := matrix(1)
+		o.Refinement = tacho.NoRefinement
 		f := outOfCore(t, a, &o, multiple)
 		rows, _ := a.Dims()
-		whole := must(tacho.Factorize(t.Context(), a, &tacho.Options{Method: method, Ordering: o.Ordering, Refinement: tacho.NoRefinement}))
+		whole := must(tacho.Factorize(t.Context(), a, &tacho.Options{Method: o.Method, Ordering: o.Ordering, Refinement: tacho.NoRefinement}))
 		defer whole.Close()
 		agrees := func(what string, f *tacho.Factor[T], widths ...int) {
 			for _, columns := range widths {
@@ -97,15 +100,19 @@ func keepsBitsOnDisk[T crs.Scalar](t *testing.T, method factor.Method, threads i
 	})
 }
 
-func TestAFactorOnDiskHasTheBitsOfOneInMemoryOnAnyThreads(t *testing.T) {
-	n, edges := testmatrix.Grid(22, 22, 22)
-	keepsBitsOnDisk(t, tacho.Cholesky, 1, 1, func(seed int) *crs.Matrix[float64] { return testmatrix.Definite[float64](seeded(seed), n, edges) })
-	keepsBitsOnDisk(t, tacho.LU, 7, 1.7, func(seed int) *crs.Matrix[float64] {
+func TestAFactorOnDiskHasTheBitsOfOneInMemory(t *testing.T) {
+	n, edges := testmatrix.Grid(20, 20, 20)
+	keepsBitsOnDisk(t, tacho.Options{Method: tacho.Cholesky, Threads: 1}, 1, func(seed int) *crs.Matrix[float64] { return testmatrix.Definite[float64](seeded(seed), n, edges) })
+	keepsBitsOnDisk(t, tacho.Options{Method: tacho.LU, Threads: 7}, 1.7, func(seed int) *crs.Matrix[float64] {
 		return testmatrix.General[float64](seeded(seed), n, append(testmatrix.Loops(n), bothWays(edges)...))
 	})
-	keepsBitsOnDisk(t, tacho.LDL, 3, 1.3, func(seed int) *crs.Matrix[complex128] {
+	keepsBitsOnDisk(t, tacho.Options{Method: tacho.LDL, Threads: 3}, 1.3, func(seed int) *crs.Matrix[complex128] {
 		return testmatrix.KKT[complex128](seeded(seed), n, edges, 7)
 	})
+	n, edges = testmatrix.Grid(150, 70)
+	band := []ordering.Option{ordering.WithMethod(ordering.Natural)} // is one batch
+	keepsBitsOnDisk(t, tacho.Options{Method: tacho.Cholesky, Threads: 2, Ordering: band}, 1, func(seed int) *crs.Matrix[float32] { return testmatrix.Definite[float32](seeded(seed), n, edges) })
+	keepsBitsOnDisk(t, tacho.Options{Method: tacho.LDL, Threads: 2, Ordering: band}, 1.3, func(seed int) *crs.Matrix[float64] { return testmatrix.Indefinite[float64](seeded(seed), n, edges, 0) })
 }
 
 func bothWays(edges []testmatrix.Edge) []testmatrix.Edge {

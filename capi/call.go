@@ -113,7 +113,7 @@ func classify(err error) (code int32, row int) {
 		code = C.TACHO_OVERFLOW
 	case errors.Is(err, factor.ErrNotFactored):
 		code = C.TACHO_NOT_FACTORED
-	case is[*fs.PathError](err), is[*os.LinkError](err), is[syscall.Errno](err):
+	case is[*factor.ScratchError](err) && !is[*crs.LimitError](err), is[*fs.PathError](err), is[*os.LinkError](err), is[syscall.Errno](err):
 		code = C.TACHO_IO
 	case errors.Is(err, errors.ErrUnsupported):
 		code = C.TACHO_UNSUPPORTED

@@ -28,7 +28,7 @@ func summaryJSON(s factor.Summary) object {
 	pivot, pivoting := s.SmallestPivot, s.Pivoting
 	o := object{"method": s.Method, "reason": s.Reason, "rows": s.Rows, "cols": s.Cols, "rank": s.Rank, "nullity": s.Nullity,
 		"ordering": s.Ordering, "nnz_l": s.NNZ, "flops": number(s.Flops), "precision": s.Precision, "fallback": s.Fallback, "threads": s.Threads,
-		"fill_growth": number(s.FillGrowth), "reorder": s.Reorder,
+		"fill_growth": number(s.FillGrowth), "reorder": s.Reorder, "scratch_bytes": s.ScratchBytes,
 		"logdet": nil, "determinant_sign": nil, "determinant_phase": nil, "inertia": nil, "warnings": list(s.Warnings),
 		"smallest_pivot": object{"row": pivot.Row, "value": number(pivot.Value), "ratio": number(pivot.Ratio), "tiny": pivot.Tiny},
 		"pivoting":       object{"pairs": pivoting.Pairs, "delays": pivoting.Delays, "replaced": pivoting.Replaced, "stored": pivoting.Stored, "blocks": pivoting.Blocks}}

@@ -101,6 +101,7 @@ int tacho_options_new(tacho_options **o);
  *   refinement      the most steps that a solve takes; with 0 it neither refines nor checks
  *   threads         the most that a call uses; no result depends on it
  *   max_memory      refuse a factor of more bytes
+ *   scratch         a directory that takes such a factor instead
  */
 int tacho_options_set(tacho_options *o, const char *name, const char *value);
 
@@ -226,8 +227,8 @@ int tacho_selected_inverse(tacho_arrays **r, const tacho_factor *f, const tacho_
  * With i = rows[k] and j = cols[l], row_scale[i] A[i, j] col_scale[j] = (L U + Below)[k, l]. */
 int tacho_lu_parts(tacho_arrays **r, const tacho_factor *f);
 
-/* ---- Saved factors, which every later release and the command tacho open. Loading takes the options refinement, threads
- * and max_memory. Least-squares, semidefinite and Schur factors cannot be saved. ---- */
+/* ---- Saved factors, which every later release and the command tacho open. Loading takes the options refinement, threads,
+ * max_memory and scratch. Least-squares, semidefinite and Schur factors cannot be saved. ---- */
 
 /* A file is written whole or not at all. */
 int tacho_save(const tacho_factor *f, const char *path);

@@ -122,8 +122,8 @@ func (p *Paged[T]) page(ctx context.Context, tooLarge *crs.LimitError) error {
 		growth.share = 0
 	}
 	plan, err := p.Limits.PlanPaging(tooLarge, p.Demand, growth.stretch, growth.share)
-	if err != nil && p.level > 0 { // what would be enough is not known
-		return tooLarge
+	if err != nil && p.level > 0 { // what would be enough is not known, but only what another try takes
+		return &crs.LimitError{What: tooLarge.What, Needed: max(tooLarge.Needed, plan.Least()), Available: tooLarge.Available}
 	}
 	if err = cmp.Or(err, p.Close()); err != nil {
 		return err

@@ -245,3 +245,11 @@ def test_an_operator_pickles_and_a_bare_handle_does_not():
     for value in (tacho.analyze(a), tacho.factorize_schur(a, [0])):
         with pytest.raises(tacho.UnsupportedError):
             pickle.dumps(value)
+
+
+def test_a_factor_too_large_for_memory_goes_to_a_directory(tmp_path):
+    line = sp.diags([-1.0, 2.1, -1.0], [-1, 0, 1], shape=(22, 22))
+    a, b = sp.kronsum(sp.kronsum(line, line), line).tocsr(), np.arange(22.0**3)
+    f = tacho.factorize(a, max_memory=7e6, scratch=tmp_path)
+    assert f.summary.scratch_bytes > 7e6
+    assert np.array_equal(f.solve(b), tacho.factorize(a).solve(b))

@@ -42,6 +42,8 @@ const (
 	runtimeBytes = 8 << 20
 	// One part in looseShare of the limit is left for garbage, and for the gaps of the heap.
 	looseShare = 20
+	// The next run may hold one part in noise more.
+	noise = 50
 	// vectorsPerColumn are the solution, the right-hand side, the residual, and a step of refinement.
 	vectorsPerColumn = 4
 )
@@ -69,11 +71,10 @@ func (b budget) restate(err error, s *Settings) error {
 	r, ok := errors.AsType[*scratch.Refusal](err)
 	if !ok {
 		if e, ok := errors.AsType[*crs.LimitError](err); ok && e.Unit == "" && s.Cap() > 0 {
-			e.What, e.Needed, e.Available = "with "+e.What+" the process", b.peak(e.Needed), s.Cap()
+			e.What, e.Needed, e.Available = "with "+e.What+" the process", b.peak(e.Needed)*(noise+1)/noise, s.Cap()
 		}
 		return err
 	}
-	const noise = 50 // the next run may hold one part in so many more
 	b.early += b.early / 8
 	if r.Setting, r.Least = "--scratch", b.peak(r.Least); s.Cap() > 0 {
 		r.Available = s.Cap()

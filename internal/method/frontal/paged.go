@@ -14,7 +14,7 @@ import (
 func Demand[T scalar.Number](a *symbolic.Analysis, lanes int, o Options, stretch float64) scratch.Demand {
 	s := sketchOf[T](a, lanes, o, true)
 	d := s.shape(stretch).Demand(s.bytes)
-	d.Fixed += d.Whole / 64 // a few delays are usual
+	d.Fixed += d.Whole/64 + int64(s.sides*s.elementSize*s.shared/min(s.threads, 2)) // a few delays are usual, and may take another front
 	return d
 }
 

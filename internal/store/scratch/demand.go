@@ -54,10 +54,7 @@ func (r *Refusal) Error() string {
 	if r.HasDir {
 		return fmt.Sprintf("even with %s, the least memory that can work is %s, and %s is available", r.Setting, RoundedUp(r.Least), humanize.Bytes(uint64(max(0, r.Available))))
 	}
-	if r.Least >= r.Needed {
-		return r.LimitError.Error()
-	}
-	return fmt.Sprintf("%v; with %s it would take up to %s of disk, and as little as %s of memory", r.LimitError, r.Setting, RoundedUp(r.Disk), RoundedUp(r.Least))
+	return fmt.Sprintf("%v; with %s it would take up to %s of disk, and at least %s of memory", r.LimitError, r.Setting, RoundedUp(r.Disk), RoundedUp(r.Least))
 }
 
 func (r *Refusal) Unwrap() error { return r.LimitError }

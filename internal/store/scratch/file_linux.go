@@ -37,10 +37,13 @@ func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(er
 
 func freeBytes(f *os.File) int64 {
 	var s unix.Statfs_t
-	if unix.Fstatfs(int(f.Fd()), &s) != nil || s.Blocks == 0 {
-		return math.MaxInt64 / 2
+	limit := unix.Rlimit{Cur: math.MaxInt64}
+	_ = unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) // a failure leaves no limit
+	free := min(limit.Cur, math.MaxInt64/2)
+	if unix.Fstatfs(int(f.Fd()), &s) == nil && s.Blocks > 0 {
+		free = min(free, s.Bavail*uint64(s.Bsize))
 	}
-	return int64(s.Bavail * uint64(s.Bsize))
+	return int64(free)
 }
 
 func isInMemory(f *os.File) bool {

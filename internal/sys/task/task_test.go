@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -150,6 +151,45 @@ func TestACrewsHelperTakesATaskThatTheCallerWaitsFor(t *testing.T) {
 			}
 		})); err != nil {
 			t.Fatal(err)
+		}
+	}
+}
+
+// thirds makes every third task an errand, of which one may fail.
+type thirds struct {
+	BodyFunc
+	failing int32
+}
+
+func (e thirds) IsErrand(t int32) bool { return t%3 == 0 }
+
+func (e thirds) RunErrand(t int32) error {
+	if t == e.failing {
+		return io.ErrShortWrite
+	}
+	e.Do(0, t)
+	return nil
+}
+
+func TestErrandsKeepTheOrderAndTheFirstFailureEndsTheRun(t *testing.T) {
+	g := randomGraph(300)
+	for _, failing := range []int32{None, 150} {
+		ran := make([]atomic.Int32, g.Len())
+		e := thirds{func(_ int, task int32) {
+			for _, before := range g.Predecessors(task) {
+				if ran[before].Load() != 1 {
+					t.Errorf("task %d runs before %d", task, before)
+				}
+			}
+			ran[task].Add(1)
+		}, failing}
+		if err := g.RunWithErrands(t.Context(), 3, e, e); (err != nil) != (failing != None) {
+			t.Errorf("with the failure of %d, the error is %v", failing, err)
+		}
+		for task := range ran {
+			if failing == None && ran[task].Load() != 1 {
+				t.Errorf("task %d ran %d times", task, ran[task].Load())
+			}
 		}
 	}
 }

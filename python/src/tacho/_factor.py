@@ -61,7 +61,7 @@ def factorize(A: MatrixLike, **options: Unpack[Options]) -> "Factor":
 
 
 def load(path: str | os.PathLike[str], **options: Unpack[Options]) -> "Factor":
-    """Read a factor that `Factor.save` or the command wrote. It takes the options refinement, threads and max_memory."""
+    """Read a factor that `Factor.save` or the command wrote. It takes the options refinement, threads, max_memory and scratch."""
     handle = make("load", _path(path), options_handle(options))
     f = Factor(handle, *shape_of(handle), options)
     f._may_fall_back = f._unchecked = f.warns and f.summary.precision == "mixed"

@@ -1,6 +1,7 @@
 """The keyword arguments of a factorization."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 import numpy as np
@@ -52,6 +53,8 @@ class Options(TypedDict, total=False):
     threads: int | None
     max_memory: int | None
     """Refuse a factor of more bytes."""
+    scratch: str | PathLike[str] | None
+    """A directory that takes such a factor instead."""
 
 
 _INTEGER_LISTS = ("permutation", "classes", "changing", "signs")

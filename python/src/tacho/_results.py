@@ -62,6 +62,8 @@ class Summary:
     fallback: str
     """Why mixed precision has become double, or empty."""
     threads: int
+    scratch_bytes: int
+    """The size of the factor's scratch file, or 0 for a factor in memory."""
     logdet: float | None
     determinant_sign: int | None
     determinant_phase: float | None
@@ -128,7 +130,7 @@ class Phase:
     bytes: float
     model_seconds: float | None = None
     """The least time that this machine allows."""
-    bound: Literal["compute", "memory", "latency"] | None = None
+    bound: Literal["compute", "memory", "latency", "disk"] | None = None
     efficiency: float | None = None
     expected_seconds: float | None = None
     """What tacho's method should take on it."""
