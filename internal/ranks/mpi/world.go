@@ -35,6 +35,9 @@ type world struct {
 	indices   []int32
 	count     int32
 	idle      []*transfer
+	// The arguments of a poll point into the heap, which does not move. A new list for each would be garbage, and a rank that
+	// waits would grow by it.
+	polling [5]uintptr
 }
 
 // A transfer keeps its buffer pinned until all of its pieces have ended.
@@ -167,8 +170,9 @@ func (w *world) Poll(ended []int32) ([]int32, error) {
 	if len(w.transfers) == 0 || w.err != nil {
 		return ended, w.err
 	}
-	code, _, _ := purego.SyscallN(w.testsome, uintptr(len(w.transfers)), uintptr(unsafe.Pointer(&w.requests[0])),
-		uintptr(unsafe.Pointer(&w.count)), uintptr(unsafe.Pointer(&w.indices[0])), w.statusesIgnore)
+	w.polling = [...]uintptr{uintptr(len(w.transfers)), uintptr(unsafe.Pointer(&w.requests[0])),
+		uintptr(unsafe.Pointer(&w.count)), uintptr(unsafe.Pointer(&w.indices[0])), w.statusesIgnore}
+	code, _, _ := purego.SyscallN(w.testsome, w.polling[:]...)
 	if w.err = w.check("MPI_Testsome", code); w.err != nil || w.count <= 0 {
 		return ended, w.err
 	}

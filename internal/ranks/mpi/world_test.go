@@ -35,6 +35,17 @@ func passAround(w World) error {
 	if !bytes.Equal(got, pattern(previous)) {
 		return errors.New("wrong bytes arrived")
 	}
+	w.Start(message.From(w.Rank(), got[:1]), 0)
+	if testing.AllocsPerRun(100, func() { _, _ = w.Poll(nil); w.Yield() }) >= 1 {
+		return errors.New("a rank that waits makes garbage")
+	}
+	w.Start(message.To(w.Rank(), got[1:2]), 0)
+	for ended := []int32(nil); len(ended) < 2; {
+		var err error
+		if ended, err = w.Poll(ended); err != nil {
+			return err
+		}
+	}
 	return errors.Join(syscall.Kill(os.Getpid(), syscall.SIGUSR1), syscall.Kill(os.Getpid(), syscall.SIGURG))
 }
 
