@@ -164,15 +164,16 @@ func (f *sharedFront) addForward() []int32 {
 	return last
 }
 
-// addBackward is right-looking, so that all ranks work on the rows that have just arrived.
+// addBackward is right-looking, so that all ranks work on the rows that have just arrived. The front's end scales its
+// rows in place, so it also waits for their sends.
 func (f *sharedFront) addBackward() []int32 {
-	last := slices.Repeat([]int32{f.begin}, len(f.ends))
+	last, sends := slices.Repeat([]int32{f.begin}, len(f.ends)), []int32(nil)
 	for c := len(f.ends) - 1; c >= 0; c-- {
 		switch {
 		case f.owns(c):
 			last[c] = f.addTriangle(c, last[c])
 			for _, peer := range f.others() {
-				f.addMessage(c, peer, true, frontRows{}, last[c])
+				sends = append(sends, f.addMessage(c, peer, true, frontRows{}, last[c]))
 			}
 		case c < len(f.panels):
 			last[c] = f.addMessage(c, f.shared(c).Owner, false, frontRows{}, f.begin)
@@ -183,7 +184,7 @@ func (f *sharedFront) addBackward() []int32 {
 			}
 		}
 	}
-	return last
+	return append(last, sends...)
 }
 
 // Solve overwrites the right-hand sides x, which have the part's rows and no gaps, with the solution. Only the owned
