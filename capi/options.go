@@ -33,7 +33,7 @@ var textOptions = map[string]setter[string]{
 	"mixed":          choice(truths, func(o *tacho.Options, on bool) { o.Mixed = on }),
 	"threads":        parsed(parseCount, func(o *tacho.Options, n int) { o.Threads = n }),
 	"max_memory":     parsed(parseCount, func(o *tacho.Options, n int) { o.MaxMemory = int64(n) }),
-	"scratch": func(o *tacho.Options, dir string) error { o.ScratchDir = dir; return nil },
+	"scratch":        func(o *tacho.Options, dir string) error { o.ScratchDir = dir; return nil },
 	"refinement": parsed(parseCount, func(o *tacho.Options, steps int) {
 		if o.Refinement = steps; steps == 0 {
 			o.Refinement = tacho.NoRefinement
