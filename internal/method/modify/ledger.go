@@ -68,13 +68,18 @@ func (l *ledger[T]) settle() {
 	}
 }
 
-// with returns a settled ledger that has more columns, and leaves l as it is.
-func (l *ledger[T]) with(w sparse[T], sign int8) ledger[T] {
+// with returns a settled ledger that has more columns, if that is finite, and leaves l as it is. It may use a spare array.
+func (l *ledger[T]) with(w sparse[T], sign int8, spare []T) (ledger[T], error) {
 	next := newLedger(l.System, l.threads)
+	if sums := l.plainSum(w, sign, spare); sums != nil {
+		next.Matrix, _ = l.Matrix.WithValues(sums) // the lengths agree
+		next.owned = true
+		return next, nil
+	}
 	next.lost, next.waiting.Rows = maps.Clone(l.lost), w.Rows
 	next.add(l.waiting, func(c int) int8 { return l.signs[c] })
 	next.add(w, func(int) int8 { return sign })
-	return next
+	return next, next.CheckFinite()
 }
 
 // held returns the entries of a column that pair with its entry p in the triangle that the matrix holds.

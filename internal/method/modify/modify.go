@@ -43,6 +43,7 @@ type Modifier[T crs.Scalar] struct {
 	changed            bool
 
 	matrix   ledger[T]
+	spare    []T // the values that the last factorization left unused
 	diagonal diagonal[T]
 	// reflected marks the blocks whose bits a factorization of the matrix would not repeat.
 	reflected []bool
@@ -288,8 +289,9 @@ func (m *Modifier[T]) commit(store *supernodal.Store[T], fill *growth) {
 
 // refactor factors the changed matrix: in place if the engine has its pattern, and else beside the old factor.
 func (m *Modifier[T]) refactor(ctx context.Context, w sparse[T], sign int8) (err error) {
-	e, next, phase := m.engine, m.matrix.with(w, sign), engine.Refactoring
-	if err := next.CheckFinite(); err != nil {
+	e, phase := m.engine, engine.Refactoring
+	next, err := m.matrix.with(w, sign, m.spare)
+	if m.spare = nil; err != nil {
 		return err
 	}
 	if m.canFactor(next.Matrix.Pattern()) {
@@ -302,6 +304,9 @@ func (m *Modifier[T]) refactor(ctx context.Context, w sparse[T], sign int8) (err
 		err = m.rebuild(ctx, next.Matrix.Pattern(), beside, func(fresh *definite.Engine[T]) error { return fresh.Factor(ctx, next.System) })
 	}
 	if err == nil {
+		if m.matrix.owned {
+			m.spare = m.matrix.Matrix.Values()
+		}
 		m.factored(next)
 		m.tally.factorizations, m.tally.factorization = m.tally.factorizations+1, e.Work(phase, 0)
 	}
