@@ -5,6 +5,8 @@ import (
 	"math"
 	"sort"
 
+	"github.com/tacho-solver/tacho/internal/sys/task"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/engine"
 )
@@ -18,7 +20,7 @@ type sparse[T crs.Scalar] struct {
 }
 
 // columnsOf copies a matrix. It skips empty rows by bisection, so that a few entries cost nothing like n.
-func columnsOf[T crs.Scalar](w *crs.Matrix[T]) (sparse[T], error) {
+func columnsOf[T crs.Scalar](w *crs.Matrix[T], threads int) (sparse[T], error) {
 	if w.Pattern() == nil {
 		return sparse[T]{}, engine.NilMatrixError()
 	}
@@ -33,23 +35,31 @@ func columnsOf[T crs.Scalar](w *crs.Matrix[T]) (sparse[T], error) {
 		return sparse[T]{}, fmt.Errorf("in W, %w", err)
 	}
 	rowStart, columns := w.Pattern().Arrays()
-	start := make([]int, cols+2)
+	start, index, values := memory.Make[int](cols+2), memory.Raw[int32](len(columns)), memory.Raw[T](len(columns))
 	for _, c := range columns {
 		start[c+2]++
 	}
 	for c := range cols {
 		start[c+2] += start[c+1]
 	}
-	index, values, i := make([]int32, len(columns)), make([]T, len(columns)), 0
-	for p, c := range columns {
-		if rowStart[i+1] <= p {
-			if i++; rowStart[i+1] <= p {
-				i += sort.SearchInts(rowStart[i+1:], p+1)
+	parts := min(threads, 1+len(columns)/summedPerThread)
+	task.For(parts, parts, func(_, part int) { // each takes some columns
+		lo, hi, i := part*cols/parts, (part+1)*cols/parts, 0
+		for p, c := range columns {
+			if uint(c-lo) >= uint(hi-lo) {
+				continue
 			}
+			if rowStart[i+1] <= p {
+				if i++; rowStart[i+1] <= p {
+					if i++; rowStart[i+1] <= p {
+						i += sort.SearchInts(rowStart[i+1:], p+1)
+					}
+				}
+			}
+			index[start[c+1]], values[start[c+1]] = int32(i), w.Values()[p]
+			start[c+1]++
 		}
-		index[start[c+1]], values[start[c+1]] = int32(i), w.Values()[p]
-		start[c+1]++
-	}
+	})
 	return sparse[T]{rows, start[:cols+1], index, values}, nil
 }
 

@@ -91,7 +91,7 @@ func (m *Modifier[T]) factored(matrix ledger[T]) {
 func (m *Modifier[T]) Apply(ctx context.Context, matrix *crs.Matrix[T], sign int8, rank int, lent bool) (engine.Counter, error) {
 	m.tally, m.matrix.owned = new(counts[T]), m.matrix.owned && !lent
 	defer m.pass.release()
-	w, err := columnsOf(matrix)
+	w, err := columnsOf(matrix, m.threads)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package modify
 // columns, so the bits are those of [ledger.add].
 
 import (
+	"slices"
 	"sort"
 	"sync/atomic"
 
@@ -43,32 +44,53 @@ func (l *ledger[T]) plainSum(w sparse[T], sign int8, spare []T) []T {
 	return spare
 }
 
+// ahead entries of W have their rows of the matrix fetched together, so that the cache misses overlap.
+const ahead = 128
+
 // addToRows adds the terms of the rows [lo, hi) to sums, and reports whether all were plain.
 func (l *ledger[T]) addToRows(sums []T, lo, hi int, w sparse[T], signOf func(column int) int8) bool {
-	ratio := swamping[T]()
+	start, columns := l.Matrix.Pattern().Arrays()
+	var own, first [ahead]int
 	var zero T
-	for c := range w.Len() {
-		index, values := w.column(c)
-		for p, i := range index {
-			if uint(int(i)-lo) >= uint(hi-lo) {
-				continue
+	c, ratio, last := 0, swamping[T](), w.Start[w.Len()]
+	for next := w.Start[0]; next < last; {
+		count, touched := 0, 0
+		for ; next < last && count < ahead; next++ {
+			own[count] = next
+			if uint(int(w.Index[next])-lo) < uint(hi-lo) {
+				count++
 			}
-			onDiagonal, sign := l.find(positionOf(i, i)), l.from(float64(signOf(c)), 0)
-			if onDiagonal < 0 {
+		}
+		for k, entry := range own[:count] {
+			first[k] = min(start[w.Index[entry]], start[hi]-1)
+		}
+		for _, at := range first[:count] {
+			touched, zero = touched|columns[at], zero+sums[at]*0
+		}
+		for _, entry := range own[:count] {
+			for w.Start[c+1] <= entry {
+				c++
+			}
+			index, values := w.column(c)
+			p, i := entry-w.Start[c], w.Index[entry]
+			row, sums := columns[start[i]:start[i+1]], sums[start[i]:start[i+1]]
+			onDiagonal, found := slices.BinarySearch(row, int(i))
+			if !found || touched < 0 {
 				return false
 			}
 			if diagonal, _ := l.parts(sums[onDiagonal]); l.squared(values[p]) > ratio*diagonal {
 				return false
 			}
+			sign := l.from(float64(signOf(c)), 0)
 			for q, end := l.held(p, len(index)); q < end; q++ {
-				offset := onDiagonal
+				at := onDiagonal
 				if q != p {
-					if offset = l.find(positionOf(i, index[q])); offset < 0 {
+					if at, found = slices.BinarySearch(row, int(index[q])); !found {
 						return false
 					}
 				}
-				sums[offset] += T(sign * l.product(values, p, q)) //nolint:unconvert // it forbids a fused multiply-add
-				zero += sums[offset] * 0
+				sums[at] += T(sign * l.product(values, p, q)) //nolint:unconvert // it forbids a fused multiply-add
+				zero += sums[at] * 0
 			}
 		}
 	}
