@@ -34,8 +34,8 @@ func scratchFile(t *testing.T, dir string) (descriptor int, again *os.File) {
 func TestADiskThatFailsGivesAnErrorAndNeverAnAnswer(t *testing.T) {
 	n, edges := testmatrix.Grid(20, 20, 20)
 	a, b := testmatrix.Definite[float64](seeded(1), n, edges), testmatrix.Dense[float64](seeded(2), n, 1)
-	for _, method := range []factor.Method{tacho.Cholesky, tacho.LDL, tacho.LU} {
-		o := tacho.Options{Method: method, Refinement: tacho.NoRefinement}
+	for _, o := range []tacho.Options{{Method: tacho.Cholesky}, {Method: tacho.LDL}, {Method: tacho.LU}, {Method: tacho.Cholesky, Mixed: true}} {
+		method := o.Method
 		f := outOfCore(t, a, &o, 1.1)
 		descriptor, file := scratchFile(t, o.ScratchDir)
 		want, info := solutionOf(t, f, b, false), must(file.Stat())

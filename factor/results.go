@@ -124,7 +124,7 @@ const (
 	FellBack    WarningKind = "fallback"    // mixed precision has become double
 	Regularized WarningKind = "regularized" // pivots were replaced, so the factor is of another matrix
 
-	ScratchInMemory WarningKind = "scratch" // the scratch directory is itself in memory
+	UnfitScratch WarningKind = "scratch" // the scratch directory is itself in memory, or will be too small
 )
 
 // Advice says what to change, and what that should gain.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
@@ -76,6 +77,9 @@ func (a *app) wayOut(err error) string {
 	}
 	if e, ok := errors.AsType[*crs.LimitError](err); ok && e.Unit == "" {
 		if s := a.settings[a.command]; s != nil && s.MaxMemory > 0 && e.Available == s.MaxMemory {
+			if strings.Contains(e.What, "outgrown") && s.Scratch == "" && a.command.Flags().Lookup("scratch") != nil {
+				return "that limit is --max-memory, and --scratch DIR would keep the factor on a disk, in somewhat more space than that"
+			}
 			return "that limit is --max-memory"
 		}
 	}

@@ -26,6 +26,9 @@ func TestTheLeastMemoryThatARefusalNamesHoldsTheWholeProcess(t *testing.T) {
 		t.Errorf("%s has the bound %q", solve.Name, solve.Bound)
 	}
 	predicted, _ := child(t, ":", "symbolic", problem, "--max-memory", least[1])
+	if predicted.LeastMemoryBytes < int64(limit)*97/100 {
+		t.Errorf("the least memory is %d, and %d is predicted", limit, predicted.LeastMemoryBytes)
+	}
 	if ratio := float64(predicted.PredictedScratchBytes) / float64(*paged.ScratchBytes); ratio < 0.85 || ratio > 1.15 {
 		t.Errorf("%d bytes are predicted, and %d taken", predicted.PredictedScratchBytes, *paged.ScratchBytes)
 	}

@@ -53,7 +53,7 @@ func (m *Mixed[T, S]) Factor(ctx context.Context, a refine.System[T]) (err error
 		switch err = m.Single.Factor(ctx, single); {
 		case err == nil:
 			doubt, err = m.doubt(ctx, a)
-		case ctx.Err() == nil && !isLimit(err) && !errors.Is(err, factor.ErrClosed):
+		case ctx.Err() == nil && !IsOfResources(err) && !errors.Is(err, factor.ErrClosed):
 			doubt, err = "in single precision, "+err.Error(), nil
 		}
 	}
@@ -66,9 +66,11 @@ func (m *Mixed[T, S]) Factor(ctx context.Context, a refine.System[T]) (err error
 	return m.FallBack(ctx, a, doubt)
 }
 
-func isLimit(err error) bool {
-	_, is := errors.AsType[*crs.LimitError](err)
-	return is
+// IsOfResources reports whether memory or the disk has failed, which says nothing of the matrix.
+func IsOfResources(err error) bool {
+	_, tooLarge := errors.AsType[*crs.LimitError](err)
+	_, ofDisk := errors.AsType[*factor.ScratchError](err)
+	return tooLarge || ofDisk
 }
 
 // doubt returns why a single factor should not be used, or "". Its rounding errors must not decide the inertia, nor

@@ -123,7 +123,7 @@ func (p *Paged[T]) page(ctx context.Context, tooLarge *crs.LimitError) error {
 	}
 	plan, err := p.Limits.PlanPaging(tooLarge, p.Demand, growth.stretch, growth.share)
 	if err != nil && p.level > 0 { // what would be enough is not known, but only what another try takes
-		return &crs.LimitError{What: tooLarge.What, Needed: max(tooLarge.Needed, plan.Least()), Available: tooLarge.Available}
+		return outgrown(tooLarge, plan.Least())
 	}
 	if err = cmp.Or(err, p.Close()); err != nil {
 		return err
@@ -167,12 +167,24 @@ func (p *Paged[T]) Factor(ctx context.Context, a refine.System[T]) error {
 			tooLarge = &crs.LimitError{What: tooLarge.What, Needed: tooLarge.Needed + more, Available: tooLarge.Available + more}
 		}
 		if p.level == len(growths) {
-			return tooLarge
+			return outgrown(tooLarge, 0)
 		}
 		if err := p.page(ctx, tooLarge); err != nil {
 			return err
 		}
 	}
+}
+
+func outgrown(e *crs.LimitError, least int64) error {
+	return outgrownError{&crs.LimitError{What: e.What, Needed: max(e.Needed, least), Available: e.Available}}
+}
+
+type outgrownError struct{ *crs.LimitError }
+
+func (e outgrownError) Unwrap() error { return e.LimitError }
+
+func (e outgrownError) Error() string {
+	return e.LimitError.Error() + ", but how much more its delayed pivots will take is not known; try half as much again"
 }
 
 // count does some work, and prefers the file's error to the work's own, which may follow from it.

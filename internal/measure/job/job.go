@@ -69,7 +69,7 @@ type job struct {
 func (s *Settings) with(ctx context.Context, run *report.Run, takesSaved bool, body func(context.Context, *job) error) error {
 	j := &job{Settings: s, run: run, config: method.Config{Limits: engine.Limits{Threads: s.Files.Threads, MaxMemory: s.MaxMemory}, OrderOptions: s.orderOptions()}}
 	if s.Scratch != "" {
-		if err := scratch.Check(s.Scratch); err != nil {
+		if _, err := scratch.Check(s.Scratch, 0); err != nil {
 			return err
 		}
 		j.earlierPeak = memory.PeakRSS()

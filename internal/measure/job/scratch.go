@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/internal/method"
@@ -40,6 +41,8 @@ func (s *Settings) Confine() (release func()) {
 const (
 	// runtimeBytes are what the collector counts beside the heap.
 	runtimeBytes = 8 << 20
+	// unseenBytes are the small things that a run holds, and a prediction does not count.
+	unseenBytes = 2 << 20
 	// One part in looseShare of the limit is left for garbage, and for the gaps of the heap.
 	looseShare = 20
 	// The next run may hold one part in noise more.
@@ -61,9 +64,10 @@ func (b budget) factorBytes(limit int64) int64 {
 	return max(1, limit-limit/looseShare-b.held)
 }
 
-// peak undoes factorBytes.
-func (b budget) peak(factorBytes int64) int64 {
-	return max(b.early, (b.held+factorBytes)*looseShare/(looseShare-1)+1)
+// least undoes factorBytes, with a margin for the next run.
+func (b budget) least(factorBytes int64) int64 {
+	limit := max(b.early+b.early/8, (b.held+factorBytes)*looseShare/(looseShare-1))
+	return limit + limit/noise
 }
 
 // restate has a refusal name the flag, and count the whole process.
@@ -71,15 +75,13 @@ func (b budget) restate(err error, s *Settings) error {
 	r, ok := errors.AsType[*scratch.Refusal](err)
 	if !ok {
 		if e, ok := errors.AsType[*crs.LimitError](err); ok && e.Unit == "" && s.Cap() > 0 {
-			e.What, e.Needed, e.Available = "with "+e.What+" the process", b.peak(e.Needed)*(noise+1)/noise, s.Cap()
+			e.What, e.Needed, e.Available = "with "+e.What+" the process", b.least(e.Needed), s.Cap()
 		}
 		return err
 	}
-	b.early += b.early / 8
-	if r.Setting, r.Least = "--scratch", b.peak(r.Least); s.Cap() > 0 {
+	if r.Setting, r.Whose, r.Least = "--scratch", "the whole process ", b.least(r.Least); s.Cap() > 0 {
 		r.Available = s.Cap()
 	}
-	r.Least += r.Least / noise
 	if !r.HasDir {
 		r.Setting += " DIR"
 	}
@@ -157,16 +159,23 @@ func predictScratch[T crs.Scalar](j *job, a *symbolic.Analysis, b budget, whole 
 		return b.restate(err, j.Settings)
 	}
 	run.Paging = &report.Paging{PredictedScratchBytes: p.Size, PredictedReadBytes: p.Read, PredictedWrittenBytes: p.Written,
-		PredictedSolveBytes: p.Solved, LeastMemoryBytes: b.peak(p.Least)}
+		PredictedSolveBytes: p.Solved, LeastMemoryBytes: b.least(p.Least)}
 	run.Notef("out of core", "%s in --scratch; a factorization writes %s and reads %s, and a solve reads %s",
 		report.Bytes(p.Size), report.Bytes(p.Written), report.Bytes(p.Read), report.Bytes(p.Solved))
 	if run.Notef("least memory", "%s, with --scratch", scratch.RoundedUp(run.LeastMemoryBytes)); j.Scratch == "" {
 		return nil
 	}
+	warnings, err := scratch.Check(j.Scratch, p.Size)
+	if err != nil {
+		run.Warnf(factor.UnfitScratch, "%v", err)
+	}
+	for _, w := range warnings {
+		run.Warnf(w.Kind, "%s", w.Message)
+	}
 	factoring := engine.DiskEffort(float64(p.Read), float64(p.Written))
 	run.Forecast[engine.Factoring] = append(run.Forecast[engine.Factoring], factoring...)
 	run.Forecast[engine.Solving] = append(run.Forecast[engine.Solving], engine.DiskEffort(float64(p.Solved), 0)...)
-	setPrediction(run, b.peak(limit), withDisk(run.Predict, &run.Result, factoring))
+	setPrediction(run, j.MaxMemory-j.MaxMemory/looseShare, withDisk(run.Predict, &run.Result, factoring))
 	return nil
 }
 

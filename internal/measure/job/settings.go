@@ -137,8 +137,8 @@ func (s *Settings) Check(files int) error {
 		return input.Usagef("--update and --downdate take no mixed precision, --semidefinite, --mpi or GPU")
 	case s.Given("scratch") && s.Scratch == "":
 		return input.Usagef("--scratch is empty; expected a directory")
-	case s.Scratch != "" && (s.Given("mpi") || s.Ranks > 0 || s.onGPU || s.changes()):
-		return input.Usagef("--scratch takes no --mpi, --ranks, GPU, --update or --downdate")
+	case s.Scratch != "" && (s.Given("mpi") || s.Ranks > 0 || s.onGPU || s.changes() || s.CompareSerial):
+		return input.Usagef("--scratch takes no --mpi, --ranks, GPU, --update, --downdate or --compare-serial")
 	case s.NullSpaceFile != "" && files > 1:
 		return input.Usagef("--null-space names one file, but there are %d matrices", files)
 	case s.Output != "" && files > 1:

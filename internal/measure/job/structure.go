@@ -160,7 +160,7 @@ func predict[T crs.Scalar](ctx context.Context, j *job, a *symbolic.Analysis) er
 		solve := j.run.Forecast[engine.Solving]
 		j.run.Forecast[engine.Solving] = append(solve, engine.ProductEffort[float64]("residual", a.Pattern(), 1)...).Times(1 + engine.UsualMixedSteps)
 	}
-	if b := (budget{held - programBytes + codeBytes() + runtimeBytes + a.Tree().Bytes() + a.Entries().Bytes() + vectorBytes[T](j.run.N, 1), peak(0)}); err == nil && j.MaxMemory > 0 && prediction.Bytes > b.factorBytes(j.MaxMemory) {
+	if b := (budget{held - programBytes + codeBytes() + runtimeBytes + unseenBytes + a.Tree().Bytes() + a.Entries().Bytes() + vectorBytes[T](j.run.N, 1), peak(0)}); err == nil && j.MaxMemory > 0 && prediction.Bytes > b.factorBytes(j.MaxMemory) {
 		err = predictScratch[T](j, a, b, prediction.Bytes)
 	}
 	if err == nil && j.surveys() && j.choosesOrdering() {

@@ -94,6 +94,9 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) error {
 		if err == nil && e.recovers(ctx) {
 			return nil
 		}
+		if _, ofDisk := errors.AsType[*factor.ScratchError](err); ofDisk {
+			return err
+		}
 		if err := cmp.Or(ctx.Err(), e.take(a.Matrix)); err != nil {
 			return err
 		}
@@ -144,7 +147,7 @@ func (e *Engine[T]) tryQuickly(ctx context.Context) (done bool, err error) {
 	if err == nil {
 		err = e.estimateCondition(ctx)
 	}
-	if _, tooLarge := errors.AsType[*crs.LimitError](err); tooLarge || ctx.Err() != nil {
+	if engine.IsOfResources(err) || ctx.Err() != nil {
 		return false, err
 	}
 	return err == nil && (e.rate() <= slowestRate || e.rate() <= slowestRate*e.drift && e.recovers(ctx)), nil

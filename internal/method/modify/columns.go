@@ -5,10 +5,10 @@ import (
 	"math"
 	"sort"
 
-	"github.com/tacho-solver/tacho/internal/sys/task"
-	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // A sparse is W by columns: column c has the ascending rows Index[Start[c]:Start[c+1]], with as many finite Values.

@@ -50,9 +50,12 @@ func (f *File) leastBytes() int64 {
 
 // Demand estimates, from the header, what the factor takes in a scratch file.
 func (f *File) Demand() scratch.Demand {
-	const bytesPerFrontRow, poolShare = 160, 16
-	rest := int64(f.FileBytes - f.groupsStart())
-	d := scratch.Demand{Fixed: f.smallBytes() + int64(f.Rows*typeBytes[f.FactorType]), Pool: rest / poolShare, Disk: rest + rest/8 + int64(f.Units)*scratch.Page}
+	const bytesPerFrontRow = 160
+	rest, size := int64(f.FileBytes-f.groupsStart()), int64(typeBytes[f.FactorType])
+	// A front of m columns brings m^2 / 2 entries, and a block ends with the panel that takes it past its share.
+	front := int64(min(float64(f.Rows), math.Sqrt(2*float64(rest/size)))) + 4*kernel.MaxLanes
+	block := max(supernodal.LeastPagedBlock*size, rest/supernodal.PagedShare) + symbolic.MaxPanel*front*size + 2*scratch.Page
+	d := scratch.Demand{Fixed: f.smallBytes() + int64(f.Rows)*size, Pool: max(rest/16, 2*block), Disk: rest + rest/8 + int64(f.Units)*scratch.Page}
 	if f.IsLU() {
 		d.Fixed += bytesPerFrontRow * int64(f.Rows)
 	}

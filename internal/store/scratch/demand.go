@@ -46,15 +46,15 @@ type Refusal struct {
 	Least, Disk int64
 	// HasDir says that one was given, so that the limit is under Least.
 	HasDir bool
-	// Setting is the caller's name for the directory.
-	Setting string
+	// Setting is the caller's name for the directory. Whose, if Least is not the factor's, says so, and ends in a space.
+	Setting, Whose string
 }
 
 func (r *Refusal) Error() string {
 	if r.HasDir {
 		return fmt.Sprintf("even with %s, the least memory that can work is %s, and %s is available", r.Setting, RoundedUp(r.Least), humanize.Bytes(uint64(max(0, r.Available))))
 	}
-	return fmt.Sprintf("%v; with %s it would take up to %s of disk, and at least %s of memory", r.LimitError, r.Setting, RoundedUp(r.Disk), RoundedUp(r.Least))
+	return fmt.Sprintf("%v; with %s it would take up to %s of disk, and %sat least %s of memory", r.LimitError, r.Setting, RoundedUp(r.Disk), r.Whose, RoundedUp(r.Least))
 }
 
 func (r *Refusal) Unwrap() error { return r.LimitError }
@@ -76,7 +76,7 @@ func (s *Space) lacks(needed, free int64) error {
 }
 
 func (e shortage) Error() string {
-	return fmt.Sprintf("needs %s of disk space, and %s is free", RoundedUp(e.Needed), humanize.Bytes(uint64(e.Available)))
+	return fmt.Sprintf("needs %s of disk space, and the disk or the limit on a file leaves %s", RoundedUp(e.Needed), humanize.Bytes(uint64(e.Available)))
 }
 
 func (e shortage) Unwrap() error { return e.LimitError }

@@ -60,11 +60,19 @@ func Open(ctx context.Context, dir string, poolPages int) (_ *Space, err error) 
 	return s, nil
 }
 
-// Check returns the error of a directory that can take no file.
-func Check(dir string) error {
+// Check returns the error of a directory that cannot take a file of so many bytes, and else any warnings.
+func Check(dir string, bytes int64) ([]factor.Warning, error) {
 	s, err := Open(context.Background(), dir, 0)
-	s.Close()
-	return err
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	if free := freeBytes(s.file); bytes > free {
+		return nil, s.lacks(bytes, free)
+	}
+	var summary factor.Summary
+	s.Describe(&summary)
+	return summary.Warnings, nil
 }
 
 // Close frees the file.
@@ -84,7 +92,7 @@ func (s *Space) Describe(summary *factor.Summary) {
 		return
 	}
 	if summary.ScratchBytes = int64(len(s.sums)) * Page; s.inMemory {
-		summary.Warnings = append(summary.Warnings, factor.Warning{Kind: factor.ScratchInMemory,
+		summary.Warnings = append(summary.Warnings, factor.Warning{Kind: factor.UnfitScratch,
 			Message: fmt.Sprintf("the scratch directory %q is itself in memory, so the factor saves none; choose one on a disk", s.dir)})
 	}
 }

@@ -39,9 +39,11 @@ func NewLayout(t *symbolic.Tree, lanes int) *Layout { return newLayout(t, lanes,
 
 // NewPagedLayout is for a store in a file. It cuts a long batch, as of a band, into blocks of which a pool holds several.
 func NewPagedLayout(t *symbolic.Tree, lanes int) *Layout {
-	const leastBlock, share = 1 << 16, 128
-	return newLayout(t, lanes, min(maxBlock, max(leastBlock, t.Entries()/share)))
+	return newLayout(t, lanes, min(maxBlock, max(LeastPagedBlock, t.Entries()/PagedShare)))
 }
+
+// A block of such a batch ends once it has so many elements, and one part in PagedShare of the factor.
+const LeastPagedBlock, PagedShare = 1 << 16, 128
 
 func newLayout(t *symbolic.Tree, lanes, blockSize int) *Layout {
 	l := &Layout{solves: new(plannedSolves), Tree: t, Lanes: lanes, PanelStart: make([]int32, t.Len()+1), Panels: make([]Panel, 0, t.Len()+t.Len()/16)}
