@@ -65,7 +65,8 @@ func (l *ledger[T]) addToRows(sums []T, lo, hi int, w sparse[T], signOf func(col
 			first[k] = min(start[w.Index[entry]], start[hi]-1)
 		}
 		for _, at := range first[:count] {
-			touched, zero = touched|columns[at], zero+sums[at]*0
+			nextLine := min(at+7, start[hi]-1)
+			touched, zero = touched|columns[at]|columns[nextLine], zero+sums[at]*0+sums[nextLine]*0
 		}
 		for _, entry := range own[:count] {
 			for w.Start[c+1] <= entry {
