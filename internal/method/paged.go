@@ -76,10 +76,13 @@ func PredictPaging[T crs.Scalar](a *symbolic.Analysis, l engine.Limits, whole in
 
 // loadPaged is for a saved factor that was too large. Half of what its matrix leaves is for the pool, and half for its trees.
 func (c *Config) loadPaged(ctx context.Context, file *factorfile.File, tooLarge *crs.LimitError, load func() error) error {
-	d := file.Demand()
-	limit := cmp.Or(c.MaxMemory, tooLarge.Available)
+	d, limit := file.Demand(), cmp.Or(c.MaxMemory, tooLarge.Available)
+	refusal := engine.Refuse(tooLarge, d, c.ScratchDir != "")
+	if d.Least() > limit { // its pool is enough for any tree, and this one's may need less
+		d.Pool = d.Disk / 8
+	}
 	if c.ScratchDir == "" || d.Least() > limit {
-		return engine.Refuse(tooLarge, d, c.ScratchDir != "")
+		return refusal
 	}
 	space, err := scratch.Open(ctx, c.ScratchDir, d.PoolPages(limit, 0.5))
 	if err != nil {
@@ -88,6 +91,9 @@ func (c *Config) loadPaged(ctx context.Context, file *factorfile.File, tooLarge 
 	file.Space = space
 	if err = load(); err != nil {
 		space.Close()
+	}
+	if engine.OverMemory(err) != nil {
+		return refusal
 	}
 	return err
 }

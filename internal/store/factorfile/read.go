@@ -55,7 +55,7 @@ func (f *File) Demand() scratch.Demand {
 	// A front of m columns brings m^2 / 2 entries, and a block ends with the panel that takes it past its share.
 	front := int64(min(float64(f.Rows), math.Sqrt(2*float64(rest/size)))) + 4*kernel.MaxLanes
 	block := max(supernodal.LeastPagedBlock*size, rest/supernodal.PagedShare) + symbolic.MaxPanel*front*size + 2*scratch.Page
-	d := scratch.Demand{Fixed: f.smallBytes() + int64(f.Rows)*size, Pool: max(rest/16, 2*block), Disk: rest + rest/8 + int64(f.Units)*scratch.Page}
+	d := scratch.Demand{Fixed: f.smallBytes() + int64(f.Rows)*size, Pool: 2 * block, Disk: rest + rest/8 + int64(f.Units)*scratch.Page}
 	if f.IsLU() {
 		d.Fixed += bytesPerFrontRow * int64(f.Rows)
 	}
