@@ -15,8 +15,9 @@ import (
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
-	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/sealed"
 )
 
 // A Joined is one rank's hold on a factor of any method, in a program that runs MPI itself. All ranks call each method
@@ -29,15 +30,17 @@ type Joined[T crs.Scalar] struct {
 	first      int          // of those, in the whole matrix
 	rows, cols int          // the rank's part of B and of X
 
-	// Rank 0 alone has these.
-	whole     *crs.Matrix[T]
-	factor    *tacho.Factor[T]
-	entryEnds []int
+	// Rank 0 alone has these. It keeps the whole matrix only for least squares, or beside the caller's analysis.
+	factor *tacho.Factor[T]
+	whole  *crs.Matrix[T]
 }
 
 // Join is [tacho.Factorize] on the ranks of a communicator, which is given as MPI_Comm_c2f or MPI_Comm_toint returns it. Each rank passes
 // the next rows of the matrix, in the order of the ranks, with all its columns; it may have none. Only the options of
 // rank 0 count, and their threads and memory limit are for each rank. No reference to the rows' values is kept.
+//
+// Rank 0 has the whole matrix while it analyzes it. After that each rank holds a copy of its own rows, and its part of the
+// structure and of the factor; only least squares, or an analysis in the options, keeps the matrix on rank 0.
 //
 // It uses the MPI library that the process has loaded and initialized, and changes nothing of that: its messages pass on
 // a copy of the communicator, which Close frees.
@@ -49,9 +52,12 @@ func Join[T crs.Scalar](ctx context.Context, communicator int, rows *crs.Matrix[
 	return join(ctx, ranks.NewWorld(network, network.Library()), leave, rows, o)
 }
 
+// collectedEntries make the garbage of the analysis, and then the whole matrix, worth a collection each.
+const collectedEntries = 1 << 18
+
 func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error, rows *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
 	j := &Joined[T]{world: w, leave: leave, pattern: rows.Pattern()}
-	err := j.gather(rows)
+	rowEnds, err := j.gather(rows)
 	if err == nil {
 		err = j.lead(ctx, func() (err error) {
 			own := *cmp.Or(o, new(tacho.Options))
@@ -59,9 +65,14 @@ func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error,
 				return &tacho.OptionError{Field: "Backend", Reason: "the communicator is the back end"}
 			}
 			if own.Backend = (*World)(w).Backend(); own.Analysis == nil {
-				w.OwnAnalyses(own.Method, own.Mixed)
+				own.Backend = (*tacho.Backend)(sealed.New(w.Scattering(rowEnds)))
 			}
-			j.factor, err = tacho.Factorize(ctx, j.whole, &own)
+			if j.whole.NNZ() > collectedEntries {
+				ctx = memory.Collecting(ctx)
+			}
+			if j.factor, err = tacho.Factorize(ctx, j.whole, &own); j.whole.Pattern() == nil {
+				j.whole = nil
+			}
 			return err
 		})
 	}
@@ -74,7 +85,7 @@ func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error,
 // lead runs body on rank 0, and gives all ranks its error.
 func (j *Joined[T]) lead(ctx context.Context, body func() error) error {
 	result, _ := j.world.Lead(ctx, body) // the link keeps its error
-	return j.world.Agree(result)
+	return ranks.Agree(j.world.Link(), result)
 }
 
 // agreeOn returns the first rank's error, or one that names what a rank has not in common with rank 0.
@@ -84,11 +95,11 @@ func (j *Joined[T]) agreeOn(what string, own [2]int, err error) error {
 	if err == nil && own != first {
 		err = &crs.ShapeError{Reason: what + " are not those of rank 0"}
 	}
-	return j.world.Agree(err)
+	return ranks.Agree(j.world.Link(), err)
 }
 
-// gather assembles the matrix on rank 0.
-func (j *Joined[T]) gather(rows *crs.Matrix[T]) (err error) {
+// gather assembles the matrix on rank 0, and returns where each rank's rows end.
+func (j *Joined[T]) gather(rows *crs.Matrix[T]) (rowEnds []int, err error) {
 	var cols int
 	if j.pattern == nil {
 		err = engine.NilMatrixError()
@@ -96,40 +107,20 @@ func (j *Joined[T]) gather(rows *crs.Matrix[T]) (err error) {
 		j.rows, cols = rows.Dims()
 	}
 	if err := j.agreeOn("the matrix's columns or type", [2]int{cols, int(factorfile.TypeOf[T]())}, err); err != nil {
-		return err
+		return nil, err
 	}
 	link := j.world.Link()
-	start, columns := j.pattern.Arrays()
-	rowEnds, _ := message.Ends(link, j.rows)
-	j.entryEnds, _ = message.Ends(link, len(columns))
+	rowEnds, _ = message.Ends(link, j.rows)
 	if err := message.BroadcastSlice(link, &rowEnds); err != nil {
-		return err
+		return nil, err
 	}
-	rank, size, total := link.Rank(), link.Size(), rowEnds[link.Size()-1]
-	if j.first, j.cols = rowEnds[rank]-j.rows, j.rows; total != cols {
+	rank, size := link.Rank(), link.Size()
+	if j.first, j.cols = rowEnds[rank]-j.rows, j.rows; rowEnds[size-1] != cols {
 		j.cols = (rank+1)*cols/size - rank*cols/size
 	}
-	var entries int
-	if rank == 0 {
-		entries = j.entryEnds[size-1]
-		err = engine.CheckMemory("the matrix, on rank 0,", int64(entries)*int64(8+scalar.Size[T]())+8*int64(total), 0)
-	} else {
-		total = 0
-	}
-	if err := j.world.Agree(err); err != nil {
-		return err
-	}
-	allStart, allColumns, values := make([]int, total+1), make([]int, entries), make([]T, entries)
-	err = errors.Join(message.Collect(link, start[1:], allStart[1:], rowEnds), message.Collect(link, columns, allColumns, j.entryEnds), message.Collect(link, rows.Values(), values, j.entryEnds))
-	if err == nil && rank == 0 {
-		for other := 1; other < size; other++ {
-			for i := rowEnds[other-1]; i < rowEnds[other]; i++ {
-				allStart[i+1] += j.entryEnds[other-1]
-			}
-		}
-		j.whole, err = crs.New(total, cols, allStart, allColumns, values)
-	}
-	return j.world.Agree(err)
+	start, columns := j.pattern.Arrays()
+	j.whole, err = ranks.Gather(link, cols, start, columns, rows.Values())
+	return rowEnds, ranks.Agree(link, err)
 }
 
 // Dims returns how many rows of B and of X the rank has. Those of B are its rows of the matrix. So are those of X, unless
@@ -145,15 +136,18 @@ func (j *Joined[T]) Refactorize(ctx context.Context, rows *crs.Matrix[T]) error 
 	if other, ok := errors.AsType[*factor.PatternError](err); ok && other.Row >= 0 {
 		other.Row += j.first
 	}
-	if err := j.world.Agree(err); err != nil {
+	if err := ranks.Agree(j.world.Link(), err); err != nil {
 		return err
 	}
-	var values []T
-	if j.whole != nil {
-		values = j.whole.Values()
-	}
-	if err := message.Collect(j.world.Link(), rows.Values(), values, j.entryEnds); err != nil {
-		return err
+	if link := j.world.Link(); !ranks.Renew(j.world, rows.Values()) {
+		var all []T
+		if j.whole != nil {
+			all = j.whole.Values()
+		}
+		ends, _ := message.Ends(link, rows.NNZ()) // the link keeps its error
+		if err := message.Collect(link, rows.Values(), all, ends); err != nil {
+			return err
+		}
 	}
 	return j.lead(ctx, func() error { return j.factor.Refactorize(ctx, j.whole) })
 }
@@ -211,7 +205,7 @@ func (j *Joined[T]) Summary() (s factor.Summary, err error) {
 	}); err != nil {
 		return s, err
 	}
-	err = ranks.Tell(j.world, 0, &s)
+	err = ranks.Tell(j.world.Link(), 0, &s)
 	return s, err
 }
 

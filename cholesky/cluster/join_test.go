@@ -16,7 +16,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 )
 
-func rowsOf(a *crs.Matrix[float64], lo, hi int) *crs.Matrix[float64] {
+func rowsOf[T crs.Scalar](a *crs.Matrix[T], lo, hi int) *crs.Matrix[T] {
 	start, columns := a.Pattern().Arrays()
 	own := slices.Clone(start[lo : hi+1])
 	for i := range own {
@@ -26,16 +26,16 @@ func rowsOf(a *crs.Matrix[float64], lo, hi int) *crs.Matrix[float64] {
 	return must(crs.New(hi-lo, cols, own, columns[start[lo]:start[hi]], slices.Clone(a.Values()[start[lo]:start[hi]])))
 }
 
-func denseRows(d crs.Dense[float64], lo, hi int) crs.Dense[float64] {
-	return crs.Dense[float64]{Rows: hi - lo, Cols: d.Cols, Stride: d.Stride, Data: d.Data[min(lo*d.Stride, len(d.Data)):]}
+func denseRows[T crs.Scalar](d crs.Dense[T], lo, hi int) crs.Dense[T] {
+	return crs.Dense[T]{Rows: hi - lo, Cols: d.Cols, Stride: d.Stride, Data: d.Data[min(lo*d.Stride, len(d.Data)):]}
 }
 
 // asEquals calls body on each of four ranks, with the range of its rows. The second has none.
-func asEquals(t *testing.T, rows int, body func(rank, lo, hi int, factorize func(*crs.Matrix[float64], *tacho.Options) (*Joined[float64], error))) {
+func asEquals[T crs.Scalar](t *testing.T, rows int, body func(rank, lo, hi int, factorize func(*crs.Matrix[T], *tacho.Options) (*Joined[T], error))) {
 	bounds := []int{0, rows / 5, rows / 5, rows / 2, rows}
 	check(t, messagetest.Run(4, func(n message.Network) error {
 		open := 0
-		body(n.Rank(), bounds[n.Rank()], bounds[n.Rank()+1], func(a *crs.Matrix[float64], o *tacho.Options) (*Joined[float64], error) {
+		body(n.Rank(), bounds[n.Rank()], bounds[n.Rank()+1], func(a *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
 			open++
 			return join(t.Context(), ranks.NewWorld(n, "goroutines"), func() error { open--; return nil }, a, o)
 		})

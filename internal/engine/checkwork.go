@@ -15,8 +15,8 @@ import (
 
 // CheckWork counts a residual.
 func CheckWork[T crs.Scalar](a refine.System[T], columns int) Work {
-	rows, cols := a.Matrix.Dims()
-	size, entries := float64(scalar.Size[T]()), a.Matrix.NNZ()
+	rows, cols := a.Dims()
+	size, entries := float64(scalar.Size[T]()), a.Stored()
 	w := Arithmetic[T](2*float64(a.NNZ())*float64(columns), perf.Traffic{Read: float64(entries)*(8+size) + float64(rows+cols)*float64(columns)*size})
 	p := a.Matrix.Pattern()
 	w.Detail = func() Detail { return Detail{Effort: ProductEffort[T]("residual", p, columns)} }
@@ -24,7 +24,11 @@ func CheckWork[T crs.Scalar](a refine.System[T], columns int) Work {
 }
 
 // ProductEffort is that of the named pass over a matrix with so many vectors. Threads take several of those each.
+// A matrix that is in shares has no pattern, and its passes have no expected time but their bound.
 func ProductEffort[T crs.Scalar](name string, p *crs.Pattern, columns int) Effort {
+	if p == nil {
+		return nil
+	}
 	const columnsPerThread, vectors = 8, 3 // x, and the sums that go with it
 	rows, _ := p.Dims()
 	entries := p.NNZ()
@@ -80,7 +84,7 @@ func (c *counter[T]) Work(phase Phase, columns int) Work {
 
 // checkWork adds to the residual the probe and the summary, if they have been asked for.
 func (c *counter[T]) checkWork(columns int) Work {
-	w, rows, entries := CheckWork(c.system, columns), float64(c.rows()), float64(c.pattern.NNZ())
+	w, rows, entries := CheckWork(c.system, columns), float64(c.rows()), float64(c.system.Stored())
 	residual, solve, probed, summarized := w, c.engine.Work(Solving, 1), c.nullRow.Load() != 0, c.known.Load() != nil
 	w.Detail = func() Detail {
 		e := residual.Effort()
@@ -104,6 +108,6 @@ func (f *Factor[T]) Work(phase Phase, columns int) Work {
 }
 
 func (c *counter[T]) rows() int {
-	rows, _ := c.pattern.Dims()
+	rows, _ := (*Factor[T])(c).dims()
 	return rows
 }

@@ -55,7 +55,7 @@ type Rules struct {
 // waits for them.
 type Factor[T crs.Scalar] struct {
 	Rules
-	pattern      *crs.Pattern
+	pattern      *crs.Pattern // nil if the matrix is in shares
 	engine       Engine[T]
 	approximator Approximator[T] // the engine, if it is one
 
@@ -95,7 +95,7 @@ func (f *Factor[T]) closeOn(err error) error {
 }
 
 // Refactorize factors a matrix of the same pattern. One that is refused leaves the factor as it was, unless the rules
-// say otherwise or its values have overwritten those of the factor's matrix.
+// say otherwise or its values have overwritten those of the factor's matrix. Shares are overwritten, and a is then nil.
 func (f *Factor[T]) Refactorize(ctx context.Context, a *crs.Matrix[T]) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -116,6 +116,10 @@ func (f *Factor[T]) Refactorize(ctx context.Context, a *crs.Matrix[T]) error {
 
 // admit returns the system of a new matrix, if that has the pattern.
 func (f *Factor[T]) admit(a *crs.Matrix[T]) (refine.System[T], error) {
+	if f.system.Shares != nil {
+		f.state = failed
+		return f.system, nil
+	}
 	if err := f.checkPattern(a.Pattern()); err != nil {
 		return refine.System[T]{}, err
 	}
@@ -187,6 +191,14 @@ func (f *Factor[T]) forget() {
 	f.nullRow.Store(0)
 	f.known.Store(nil)
 	f.trial.Store(untried)
+}
+
+// dims returns those of the matrix.
+func (f *Factor[T]) dims() (rows, cols int) {
+	if f.pattern == nil {
+		return f.system.Dims()
+	}
+	return f.pattern.Dims()
 }
 
 // NilMatrixError returns the error of a nil or zero matrix or pattern.

@@ -91,7 +91,7 @@ func (m *Mixed[T, S]) doubt(ctx context.Context, a refine.System[T]) (string, er
 	case !p.Tiny:
 		return "", nil
 	}
-	rows, cols := a.Matrix.Dims()
+	rows, cols := a.Dims()
 	x, b := crs.NewDense[T](cols, 1), crs.NewDense[T](rows, 1)
 	b.Data[s.SmallestPivot.Row] = 1
 	solve := func(ctx context.Context, x, b crs.Dense[T]) error { return m.Solve(ctx, x, b, Plain) }
@@ -113,7 +113,10 @@ func (m *Mixed[T, S]) FallBack(ctx context.Context, a refine.System[T], reason s
 	if err := m.Single.Close(); err != nil {
 		return err
 	}
-	if a.Matrix.NNZ() > largeMatrix {
+	if shares, ok := a.Shares.(Rounder[S]); ok {
+		shares.DropRounded()
+	}
+	if a.Stored() > largeMatrix {
 		debug.FreeOSMemory()
 	}
 	return m.factorDouble(ctx, a)

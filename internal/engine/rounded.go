@@ -31,23 +31,39 @@ type rounded[T, S crs.Scalar] struct {
 	exponent int
 }
 
-// round copies the values, and reports whether they fit. An entry may underflow, but not a whole row.
+// A Rounder is shares that can be rounded where they lie. Their copy lasts until it is rounded again or dropped.
+type Rounder[S crs.Scalar] interface {
+	// Round returns the copy, and the most of any rank's [Round].
+	Round() (single refine.Shares[S], largest float64)
+	DropRounded()
+}
+
+// round copies the values, and reports whether they fit.
 func (r *rounded[T, S]) round(a refine.System[T], threads int) (single refine.System[S], fits bool) {
-	if r.matrix == nil {
-		r.matrix, _ = crs.FromPattern(a.Matrix.Pattern(), make([]S, a.Matrix.NNZ())) // the lengths agree
+	var largest float64
+	if single.Form = a.Form; a.Shares != nil {
+		single.Shares, largest = a.Shares.(Rounder[S]).Round()
+	} else {
+		r.matrix, largest = Round(r.matrix, a.Matrix, threads)
+		single.Matrix = r.matrix
 	}
-	start, _ := a.Matrix.Pattern().Arrays()
-	src, dst := scalar.Parts[float64](a.Matrix.Values()), scalar.Parts[float32](r.matrix.Values())
+	_, r.exponent = math.Frexp(math.Sqrt(largest))
+	return single, !math.IsInf(largest, 1)
+}
+
+// Round copies a matrix to its last copy, or to a new one if that is nil. It returns the largest part of an entry, or
+// infinity if the values do not fit. An entry may underflow, but not a whole row.
+func Round[T, S crs.Scalar](single *crs.Matrix[S], a *crs.Matrix[T], threads int) (_ *crs.Matrix[S], largest float64) {
+	if single == nil {
+		single, _ = crs.FromPattern(a.Pattern(), make([]S, a.NNZ())) // the lengths agree
+	}
+	start, _ := a.Pattern().Arrays()
+	src, dst := scalar.Parts[float64](a.Values()), scalar.Parts[float32](single.Values())
 	parts, tops := scalar.Size[T]()/8, make([]float64, len(start)/roundedRows+1)
 	task.Chunks(threads, len(start)-1, roundedRows, func(_, lo, hi int) {
 		tops[lo/roundedRows] = roundRows(dst, src, start[lo:hi+1], parts)
 	})
-	largest := slices.Max(tops)
-	if math.IsInf(largest, 1) {
-		return single, false
-	}
-	_, r.exponent = math.Frexp(math.Sqrt(largest))
-	return refine.System[S]{Matrix: r.matrix, Form: a.Form}, true
+	return single, slices.Max(tops)
 }
 
 // roundRows returns their largest part, or infinity if one of them does not fit.

@@ -34,10 +34,7 @@ func (f *Factor[T]) Solve(ctx context.Context, x, b crs.Dense[T], op Op) error {
 }
 
 func (f *Factor[T]) checkShapes(x, b crs.Dense[T], op Op) error {
-	if f.pattern == nil {
-		return factor.ErrNotFactored
-	}
-	rows, cols := f.pattern.Dims()
+	rows, cols := f.dims()
 	if op == Adjoint || op == Transposed {
 		rows, cols = cols, rows
 	}
@@ -195,7 +192,7 @@ func (f *Factor[T]) Condition(ctx context.Context) (float64, error) {
 	system := f.system
 	f.lent.Store(true)
 	f.mu.RUnlock() // a solve may have to fall back
-	if rows, cols := system.Matrix.Dims(); rows != cols {
+	if rows, cols := system.Dims(); rows != cols {
 		return 0, fmt.Errorf("%w: only a square matrix has this condition number; the summary's reason gives a rough one", errors.ErrUnsupported)
 	}
 	ctx, watch := Begin(ctx, f.Log, Checking)

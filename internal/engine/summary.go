@@ -46,7 +46,7 @@ func (f *Factor[T]) Summary(ctx context.Context) (factor.Summary, error) {
 	if err != nil {
 		return s, err
 	}
-	s.Rows, s.Cols = f.pattern.Dims()
+	s.Rows, s.Cols = f.dims()
 	s.Rank = min(s.Rows, s.Cols) - s.Nullity
 	if f.changer != nil {
 		f.changer.Describe(&s)

@@ -51,6 +51,10 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 	}
 	f.Analysis, f.General = s.Structure, s.General
 	r.use(s)
+	system, err := scatter(ctx, refine.System[T]{Matrix: a, Form: s.Form()}, s, c, &r)
+	if err != nil {
+		return err
+	}
 	rules := c.Rules()
 	rules.Vetted, rules.Tracks = vetted, s.expectsChanges()
 	return f.Start(ctx, func(ctx context.Context) (engine.Engine[T], error) {
@@ -61,7 +65,7 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 			return buildMixed[T, complex64](ctx, r)
 		}
 		return buildMixed[T, float32](ctx, r)
-	}, refine.System[T]{Matrix: a, Form: s.Form()}, rules)
+	}, system, rules)
 }
 
 // Rules returns those of a new factor.
@@ -84,6 +88,8 @@ type recipe struct {
 	pivoting indefinite.Options
 	backend  *engine.Backend
 	given    engine.Limits // for the back end, which has its own defaults
+	// analyze, if not nil, gives each engine an analysis of its own.
+	analyze func(context.Context) (Structures, error)
 }
 
 func (r *recipe) use(s Structures) {
@@ -95,7 +101,7 @@ func (r *recipe) use(s Structures) {
 func build[T crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], error) {
 	switch {
 	case r.backend != nil && (r.method != "" || r.general != nil || !r.backend.Pivots()):
-		return buildRemote[T](r)
+		return buildRemote[T](ctx, r)
 	case r.general != nil || r.method != "":
 		return buildWithin[T](ctx, r)
 	}
@@ -112,7 +118,14 @@ func buildHere[T crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], e
 	return indefinite.New[T](r.analysis, r.pivoting)
 }
 
-func buildRemote[T crs.Scalar](r recipe) (engine.Engine[T], error) {
+func buildRemote[T crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T], error) {
+	if r.analyze != nil {
+		s, err := r.analyze(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r.use(s)
+	}
 	place := frontal.Place[T]{Build: engine.BuilderOf[frontal.Builder[T]](r.backend), Limits: r.given}
 	switch cholesky := engine.BuilderOf[engine.Builder[T]](r.backend); {
 	case r.general != nil && place.Build != nil:
@@ -129,6 +142,9 @@ func buildMixed[T, S crs.Scalar](ctx context.Context, r recipe) (engine.Engine[T
 	approximate := r
 	approximate.pivoting.Refined = true
 	single, err := build[S](ctx, approximate)
+	if r.general != nil { // the fall back may come with other values than were analyzed
+		r.general = r.general.Unscaled()
+	}
 	double := func(ctx context.Context) (engine.Engine[T], error) { return build[T](ctx, r) }
 	return &engine.Mixed[T, S]{Single: single, Double: double, Threads: task.Threads(r.limits.Threads)}, err
 }

@@ -100,7 +100,7 @@ type generalCounts lu.Analysis
 
 func (c *generalCounts) Work(phase engine.Phase, _ int) engine.Work {
 	a := (*lu.Analysis)(c)
-	rows, entries := len(a.Rows), a.Pattern.NNZ()
+	rows, entries := len(a.Rows), a.Entries
 	n, nnz := float64(rows), float64(entries)
 	if phase == engine.Ordering {
 		return orderCounts{rows, entries, a.Method, a.Effort, 0}.Work(phase, 0).With(engine.Effort{

@@ -64,33 +64,33 @@ func (f *fault) Error() string   { return f.Message }
 func (f *fault) Unwrap() []error { return f.causes(nil) }
 
 // Agree gives all ranks the error of the first that has one, or that of the network.
-func (w *World) Agree(own error) error {
-	first, err := message.FirstFailure(w.link, own != nil)
+func Agree(link *message.Link, own error) error {
+	first, err := message.FirstFailure(link, own != nil)
 	if err != nil || first < 0 {
 		return err
 	}
 	f := new(fault)
-	if w.link.Rank() == first {
+	if link.Rank() == first {
 		if first > 0 {
 			own = fmt.Errorf("on rank %d: %w", first, own)
 		}
 		f.Message = own.Error()
 		f.causes(own)
 	}
-	if err := Tell(w, first, f); err != nil {
+	if err := Tell(link, first, f); err != nil {
 		return err
 	}
 	return f
 }
 
 // Tell copies the exported fields of one rank's value to the zero value of all others.
-func Tell[V any](w *World, from int, value *V) error {
+func Tell[V any](link *message.Link, from int, value *V) error {
 	var text bytes.Buffer
-	if w.link.Rank() == from {
+	if link.Rank() == from {
 		_ = gob.NewEncoder(&text).Encode(value) // after which the others fail to decode
 	}
-	data, _, _ := message.Join(w.link, text.Bytes()) // the link keeps its error
-	if err := message.BroadcastSlice(w.link, &data); err != nil || w.link.Rank() == from {
+	data, _, _ := message.Join(link, text.Bytes()) // the link keeps its error
+	if err := message.BroadcastSlice(link, &data); err != nil || link.Rank() == from {
 		return err
 	}
 	return gob.NewDecoder(bytes.NewReader(data)).Decode(value)

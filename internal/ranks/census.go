@@ -11,6 +11,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
+	"github.com/tacho-solver/tacho/internal/sys/task"
 	"github.com/tacho-solver/tacho/perf"
 )
 
@@ -104,6 +105,11 @@ func fairThreads(states []state) int {
 		threads = min(threads, s.Procs/sharers[s.CPUs])
 	}
 	return max(1, threads)
+}
+
+// threadsOf returns those of each rank, given the caller's limit or zero.
+func threadsOf(limit int, states []state) int {
+	return task.Threads(cmp.Or(max(0, limit), fairThreads(states)))
 }
 
 // checkMemory holds each rank to the limit or, without one, the ranks of each machine to what it has left.

@@ -26,7 +26,7 @@ type definitePart[T crs.Scalar] struct {
 func (p *definitePart[T]) build(c command, s *share) outcome {
 	kernels, _ := kernel.For[T]() // the census has seen to that
 	s.Place(func(t *symbolic.Tree) *supernodal.Layout { return supernodal.NewLayout(t, kernels.Lanes) }, true)
-	p.expect(s)
+	p.expect(c, s)
 	plan := definite.NewPartPlan(&s.Assignment, c.Threads, 0)
 	p.view, p.store = &s.Part, supernodal.NewStore(s.Layout, kernels)
 	p.factorizer = definite.NewPartFactorizer(plan, definite.NewFactorizer(plan.Plan, p.store, &s.entries), nil)
@@ -48,10 +48,10 @@ func (p *definitePart[T]) serve(ctx context.Context, c command) (err error) {
 	return err
 }
 
-// factor takes A's values on rank 0.
+// factor takes A's values on rank 0, unless they are scattered.
 func (p *definitePart[T]) factor(ctx context.Context, values []T) (outcome, error) {
 	began, o := p.link.Sent, sound()
-	if values = dealEntries(p.link, p.sources, values, &p.values); p.link.Err() == nil {
+	if values = p.fetchValues(values); p.link.Err() == nil {
 		_ = p.link.Watch(ctx, func(ctx context.Context) { // the link keeps its error
 			if pivot, _ := p.factorizer.Run(ctx, p.link, values); pivot >= 0 {
 				o.WrongRow, o.WrongPivot = int(p.view.Labels[pivot]), p.factorizer.FailedValue()
@@ -67,23 +67,23 @@ func (p *definitePart[T]) reciprocals(all []T) error {
 	return message.Collect(p.link, p.store.OwnedReciprocals(p.view), all, p.ends)
 }
 
-// A cholesky is rank 0's engine of a Cholesky factor on all ranks.
-type cholesky[T crs.Scalar] struct {
+// A choleskyEngine is rank 0's, of a Cholesky factor on all ranks.
+type choleskyEngine[T crs.Scalar] struct {
 	engine.Counts[T]
 	spread[T]
 	own    *definitePart[T]
 	matrix refine.System[T]
 }
 
-func newCholesky[T crs.Scalar](w *World) engine.Builder[T] {
+func newCholesky[T crs.Scalar](w *World, c command) engine.Builder[T] {
 	return func(a *symbolic.Analysis, limits engine.Limits) (engine.Engine[T], error) {
-		e := &cholesky[T]{Counts: engine.CountsOf[T](a), own: new(definitePart[T])}
-		return e, e.create(w, &e.own.part, e.own, a, command{}, limits, nil)
+		e := &choleskyEngine[T]{Counts: engine.CountsOf[T](a), own: new(definitePart[T])}
+		return e, e.create(w, &e.own.part, e.own, a, c, limits, nil)
 	}
 }
 
-func (e *cholesky[T]) Factor(ctx context.Context, a refine.System[T]) error {
-	o, err := e.together(ctx, command{Op: opFactor}, func(command) (outcome, error) { return e.own.factor(ctx, a.Matrix.Values()) })
+func (e *choleskyEngine[T]) Factor(ctx context.Context, a refine.System[T]) error {
+	o, err := e.together(ctx, command{Op: opFactor}, func(command) (outcome, error) { return e.own.factor(ctx, a.Values()) })
 	e.factorSent.Store(o.Sent)
 	if e.matrix = a; err == nil && o.WrongRow >= 0 {
 		return &factor.NotPositiveDefiniteError{Row: int(e.tree.Perm[o.WrongRow]), Pivot: o.WrongPivot}
@@ -91,14 +91,14 @@ func (e *cholesky[T]) Factor(ctx context.Context, a refine.System[T]) error {
 	return err
 }
 
-func (e *cholesky[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
+func (e *choleskyEngine[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
 	if op >= engine.Forward {
 		return engine.ErrNoTriangle
 	}
 	return engine.Finite(e.solve(ctx, end[T]{Dense: x, rows: e.planned}, end[T]{Dense: b, rows: e.planned}, false))
 }
 
-func (e *cholesky[T]) Summary() (summary factor.Summary, err error) {
+func (e *choleskyEngine[T]) Summary() (summary factor.Summary, err error) {
 	reciprocals, byRanks := make([]T, len(e.planned)), *e.tree
 	if _, err := e.together(context.Background(), command{Op: opDiagonal}, func(command) (outcome, error) { return sound(), e.own.reciprocals(reciprocals) }); err != nil {
 		return summary, err
@@ -109,11 +109,11 @@ func (e *cholesky[T]) Summary() (summary factor.Summary, err error) {
 	return summary, nil
 }
 
-func (e *cholesky[T]) Work(phase engine.Phase, columns int) engine.Work {
+func (e *choleskyEngine[T]) Work(phase engine.Phase, columns int) engine.Work {
 	return e.Locate(e.Counts.Work(phase, columns), phase, columns)
 }
 
-func (e *cholesky[T]) Close() error {
+func (e *choleskyEngine[T]) Close() error {
 	e.own, e.matrix = nil, refine.System[T]{}
 	return e.spread.Close()
 }

@@ -19,12 +19,14 @@ import (
 type part[T crs.Scalar] struct {
 	*rank
 	solver *supernodal.PartSolver[T]
-	values []T // of the rank's entries; on rank 0, a message to or from another rank
-	rows   []T // right-hand sides
+	rows   []T   // right-hand sides
+	buffer []T   // a message to or from another rank
+	ends   []int // on rank 0: of each rank's pivots, when they are listed by ranks
 
-	// Rank 0 alone has these.
-	sources [][]uint32 // the values of each other rank
-	ends    []int      // of each rank's pivots, when they are listed by ranks
+	// The values of the rank's entries come by a route, from the scattered matrix or from rank 0.
+	values    []T
+	route     route
+	scattered bool
 }
 
 // A method is a part with its way to factor.
@@ -94,8 +96,13 @@ func newShare(m *supernodal.Mapping, assignment *definite.Assignment, entries *s
 }
 
 // numberSources has the entries name their values in a list of their own, and returns the numbers of those in the
-// matrix. They ascend, so that rank 0 reads its values in the order of memory. Used has a bit for each, and ends as zeros.
-func (s *share) numberSources(used []uint64) []uint32 {
+// matrix. They ascend, so that values are read in the order of memory.
+func (s *share) numberSources() []uint32 {
+	var last uint32
+	for _, e := range s.entries.List {
+		last = max(last, e.Source)
+	}
+	used := make([]uint64, last/64+1)
 	for _, e := range s.entries.List {
 		used[e.Source/64] |= 1 << (e.Source % 64)
 	}
@@ -109,22 +116,14 @@ func (s *share) numberSources(used []uint64) []uint32 {
 		source := &s.entries.List[i].Source
 		*source = before[*source/64] + uint32(bits.OnesCount64(used[*source/64]&(1<<(*source%64)-1)))
 	}
-	clear(used)
 	return sources
 }
 
-// deal sends the other ranks their shares, and returns that of rank 0, whose entries name the matrix's own values.
+// deal sends the other ranks their shares, and returns that of rank 0.
 func (p *part[T]) deal(m *supernodal.Mapping, assigner *definite.Assigner, entries *symbolic.Entries, signs []int8) (*share, error) {
 	var parcel message.Parcel
-	var last uint32
-	for _, e := range entries.List {
-		last = max(last, e.Source)
-	}
-	used := make([]uint64, last/64+1)
-	p.sources = make([][]uint32, m.Ranks)
 	for rank := 1; rank < m.Ranks; rank++ {
 		s := newShare(m, assigner.Assign(int32(rank)), entries, signs)
-		p.sources[rank] = s.numberSources(used)
 		parcel.Reset()
 		s.carry(&parcel)
 		if err := p.link.Send(rank, &parcel); err != nil {
@@ -156,34 +155,25 @@ func (r *rank) build(m method, c command, s *share) (outcome, error) {
 	return r.worst(o, new(Traffic), r.link.Sent)
 }
 
-// expect makes room for the values of a share.
-func (p *part[T]) expect(s *share) {
-	if p.link.Rank() > 0 {
-		p.values = memory.Uninitialized[T](len(s.entries.List))
+// valueEnds returns where each rank's values of a new factor's matrix end.
+func (r *rank) valueEnds(c command) []int {
+	if c.Scattered {
+		return r.heldEnds
 	}
+	return allOnFirst(r.link.Size())
 }
 
-// dealEntries passes each rank the elements of a list by A's entries that belong to its own, and returns what this rank's
-// entries name. On rank 0 the list is all, and own is room for a message. The link keeps any error.
-func dealEntries[E any](link *message.Link, sources [][]uint32, all []E, own *[]E) []E {
-	if link.Rank() > 0 {
-		_ = link.Exchange(message.From(0, *own))
-		return *own
-	}
-	for rank, list := range sources {
-		out := stage(own, len(list))
-		for i, source := range list {
-			out[i] = all[source]
-		}
-		_ = link.Exchange(message.To(rank, out))
-	}
-	return all
+// expect makes room for the values of a share, and finds their route.
+func (p *part[T]) expect(c command, s *share) {
+	p.route, p.scattered = newRoute(p.link, s.numberSources(), p.valueEnds(c)), c.Scattered
+	p.values = memory.Uninitialized[T](p.route.len())
 }
 
-// stage returns so many elements of a buffer, which it enlarges if need be.
-func stage[E any](buffer *[]E, size int) []E {
-	if len(*buffer) < size {
-		*buffer = memory.Raw[E](size)
+// fetchValues returns those of the rank's entries. Unless they are scattered, rank 0 passes all. The link keeps any error.
+func (p *part[T]) fetchValues(held []T) []T {
+	if p.scattered {
+		held = p.held[factorfile.TypeOf[T]()].(valueHolder[T]).Values()
 	}
-	return (*buffer)[:size]
+	fetch(p.link, &p.route, p.values, held, &p.buffer)
+	return p.values
 }

@@ -46,7 +46,7 @@ func (p *part[T]) moveRows(e end[T], first, width int, out bool) {
 	}
 	for rank := 1; rank < len(p.ends); rank++ {
 		rows := e.rows[p.ends[rank-1]:p.ends[rank]]
-		packed := stage(&p.values, len(rows)*width)
+		packed := stage(&p.buffer, len(rows)*width)
 		if out {
 			e.move(packed, rows, width, out)
 		}

@@ -2,13 +2,14 @@ package ranks
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/dense/kernel"
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
-	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 )
 
@@ -16,29 +17,24 @@ import (
 type pivotedPart[T crs.Scalar] struct {
 	part[T]
 	fronts *frontal.Part[T]
-	powers []int16   // as the values
-	scales []float64 // of the rank's pivots, if they have signs
+	labels []int32
 }
 
 func (p *pivotedPart[T]) build(c command, s *share) outcome {
 	kernels, _ := kernel.For[T]() // the census has seen to that
-	if p.expect(s); p.link.Rank() > 0 {
-		p.powers = memory.Raw[int16](len(p.values))
-	}
+	p.expect(c, s)
 	o := sound()
 	options := frontal.Options{Form: c.Form, Threads: c.Threads, Signs: s.signs, Regularization: c.Regularization, Floor: c.Floor}
 	fronts, err := frontal.NewPart(&s.Assignment, &s.entries, c.Rows, kernels, options, frontal.NewBudget(engine.Limits{MaxMemory: c.MaxMemory}))
-	if o.note(err); s.signs != nil {
-		s.Pivots(true, func(lo, hi int32) { p.scales = append(p.scales, make([]float64, hi-lo)...) })
-	}
-	p.fronts = fronts
+	o.note(err)
+	p.fronts, p.labels = fronts, s.Labels
 	return o
 }
 
 func (p *pivotedPart[T]) serve(ctx context.Context, c command) (err error) {
 	switch c.Op {
 	case opFactor:
-		_, err = p.attempt(ctx, c, frontal.Trial[T]{})
+		_, err = p.attempt(ctx, c, frontal.Trial[T]{}, nil)
 	case opDiagonal:
 		_, err = p.collect(c, new(frontal.Pivots[T]))
 	case opSolve:
@@ -47,14 +43,32 @@ func (p *pivotedPart[T]) serve(ctx context.Context, c command) (err error) {
 	return err
 }
 
-// attempt takes the lists of a trial on rank 0. Its Columns are by pivots, listed by ranks.
-func (p *pivotedPart[T]) attempt(ctx context.Context, c command, t frontal.Trial[T]) (outcome, error) {
-	began, o := p.link.Sent, sound()
-	t.Values, t.Powers = dealEntries(p.link, p.sources, t.Values, &p.values), dealEntries(p.link, p.sources, t.Powers, &p.powers)
-	if c.Signed {
-		_ = message.Deal(p.link, p.scales, t.Columns, p.ends) // the link keeps its error
+// rescale takes the scales on rank 0, with the row of each label.
+func (p *pivotedPart[T]) rescale(c command, t frontal.Trial[T], perm []int32) {
+	exponents := func(scale []float64) []int16 {
+		own := make([]int16, len(p.labels))
+		lend(p.rank, own, p.labels, 1, new([]int16), func(to []int16, labels []int32) {
+			for k, label := range labels {
+				to[k] = int16(math.Ilogb(scale[perm[label]]))
+			}
+		})
+		return own
 	}
-	if t.Columns, t.Threshold, t.Patience, t.Replay = p.scales, c.Threshold, c.Patience, c.Replay; p.link.Err() == nil {
+	columns := exponents(t.Columns)
+	rows := columns
+	if c.Form == frontal.General {
+		rows = exponents(t.Rows)
+	}
+	p.fronts.Rescale(rows, columns)
+}
+
+// attempt takes the lists of a trial on rank 0.
+func (p *pivotedPart[T]) attempt(ctx context.Context, c command, t frontal.Trial[T], perm []int32) (outcome, error) {
+	began, o := p.link.Sent, sound()
+	if c.Rescaled {
+		p.rescale(c, t, perm)
+	}
+	if t.Values, t.Threshold, t.Patience, t.Replay = p.fetchValues(t.Values), c.Threshold, c.Patience, c.Replay; p.link.Err() == nil {
 		_ = p.link.Watch(ctx, func(ctx context.Context) {
 			var err error
 			o.Report, err = p.fronts.Attempt(ctx, p.link, t)
@@ -92,34 +106,31 @@ func (p *pivotedPart[T]) collect(c command, all *frontal.Pivots[T]) (o outcome, 
 // A pivoted is rank 0's [frontal.Remote].
 type pivoted[T crs.Scalar] struct {
 	spread[T]
-	own    *pivotedPart[T]
-	form   frontal.Form
-	signed bool
+	own  *pivotedPart[T]
+	form frontal.Form
 
 	pivots        frontal.Pivots[T]
 	rows, columns []float64 // the scales of the last attempt
 }
 
-func newPivoted[T crs.Scalar](w *World) frontal.Builder[T] {
+func newPivoted[T crs.Scalar](w *World, c command) frontal.Builder[T] {
 	return func(a *symbolic.Analysis, o frontal.Options, limits engine.Limits) (frontal.Remote[T], error) {
-		r := &pivoted[T]{own: new(pivotedPart[T]), form: o.Form, signed: o.Signs != nil}
-		c := command{Pivots: true, Form: o.Form, Regularization: o.Regularization, Floor: o.Floor}
+		r := &pivoted[T]{own: new(pivotedPart[T]), form: o.Form}
+		c := c
+		c.Pivots, c.Form, c.Regularization, c.Floor = true, o.Form, o.Regularization, o.Floor
 		return r, r.create(w, &r.own.part, r.own, a, c, limits, o.Signs)
 	}
 }
 
 // Attempt holds the sum of the ranks' delays to the patience, so it gives up where one process would.
 func (r *pivoted[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (none frontal.Pivots[T], err error) {
-	if r.columns = append(r.columns[:0], t.Columns...); r.form == frontal.General {
+	c := command{Op: opFactor, Form: r.form, Threshold: t.Threshold, Patience: t.Patience, Replay: t.Replay}
+	if c.Rescaled = !slices.Equal(r.columns, t.Columns); r.form == frontal.General {
+		c.Rescaled = c.Rescaled || !slices.Equal(r.rows, t.Rows)
 		r.rows = append(r.rows[:0], t.Rows...)
 	}
-	if t.Columns = nil; r.signed { // nothing is delayed, so the pivots stay with their ranks
-		for _, row := range r.planned {
-			t.Columns = append(t.Columns, r.columns[row])
-		}
-	}
-	c := command{Op: opFactor, Form: r.form, Signed: r.signed, Threshold: t.Threshold, Patience: t.Patience, Replay: t.Replay}
-	o, err := r.together(ctx, c, func(c command) (outcome, error) { return r.own.attempt(ctx, c, t) })
+	r.columns = append(r.columns[:0], t.Columns...)
+	o, err := r.together(ctx, c, func(c command) (outcome, error) { return r.own.attempt(ctx, c, t, r.tree.Perm) })
 	r.factorSent.Store(o.Sent)
 	switch {
 	case err != nil:

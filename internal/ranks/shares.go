@@ -1,6 +1,8 @@
 package ranks
 
 import (
+	"sort"
+
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/method/definite"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
@@ -20,13 +22,8 @@ type Share struct {
 	_ struct{}
 }
 
-// Shares returns that of each rank in a Cholesky factorization.
-func Shares[T crs.Scalar](m *supernodal.Mapping, entries *symbolic.Entries, threads int) []Share {
-	return sharesOf[T](m, definite.NewAssigner(m).Loads, entries, threads, 1)
-}
-
-// sharesOf takes the number of triangles that the factor stores.
-func sharesOf[T crs.Scalar](m *supernodal.Mapping, loads []definite.Load, entries *symbolic.Entries, threads, sides int) []Share {
+// sharesOf returns that of each rank. It takes where each rank's values end, and the number of triangles that the factor stores.
+func sharesOf[T crs.Scalar](m *supernodal.Mapping, loads []definite.Load, entries *symbolic.Entries, ends []int, threads, sides int) []Share {
 	const (
 		bytesPerSupernode = 80 // its place in the rank's tree and layout, and those of its update and right-hand sides
 		bytesPerPivot     = 16
@@ -38,23 +35,38 @@ func sharesOf[T crs.Scalar](m *supernodal.Mapping, loads []definite.Load, entrie
 	for _, cycles := range m.Cycles {
 		total += cycles
 	}
-	var staging int64
 	for rank, load := range loads {
-		s, values := &shares[rank], int64(countEntries(m, entries, rank))
-		s.Bytes += int64(sides*(workspace+load.Stored+load.Spare))*size + values*bytesPerEntry
+		s := &shares[rank]
+		s.Bytes += int64(sides*(workspace+load.Stored+load.Spare)) * size
 		for _, u := range m.Units {
 			if m.Involves(u.Lo, int32(rank)) {
 				s.Bytes += int64(u.Hi-u.Lo)*bytesPerSupernode + int64(m.First[u.Hi]-m.First[u.Lo])*(bytesPerPivot+2*size) + 4*int64(m.RelStart[u.Hi]-m.RelStart[u.Lo])
 			}
 		}
-		s.Work, s.Sent.Messages, s.Sent.Bytes = m.Cycles[rank]/max(1, total), int64(load.Messages), int64(load.Sent)*size
-		if first := &shares[0]; rank > 0 {
-			s.Bytes, staging = s.Bytes+values*size, max(staging, values*size)
-			first.Bytes, first.Sent.Messages, first.Sent.Bytes = first.Bytes+values*bytesPerSource, first.Sent.Messages+min(1, values), first.Sent.Bytes+values*size
+		s.Work, s.Sent.Messages, s.Sent.Bytes = m.Cycles[rank]/max(1, total), s.Sent.Messages+int64(load.Messages), s.Sent.Bytes+int64(load.Sent)*size
+		for from, values := range countValues(m, entries, ends, rank) {
+			holder := &shares[from]
+			s.Bytes += values * (bytesPerEntry + size)
+			if holder.Bytes += values * bytesPerSource; from != rank {
+				holder.Sent.Messages, holder.Sent.Bytes = holder.Sent.Messages+(values+valuesPerMessage-1)/valuesPerMessage, holder.Sent.Bytes+values*size
+			}
 		}
 	}
-	shares[0].Bytes += staging
 	return shares
+}
+
+// countValues returns how many a rank's entries take from each rank.
+func countValues(m *supernodal.Mapping, entries *symbolic.Entries, ends []int, rank int) []int64 {
+	counts, from := make([]int64, len(ends)), 0
+	m.Pivots(int32(rank), func(lo, hi int32) {
+		for _, e := range entries.Between(lo, hi) {
+			if source := int(e.Source); source >= ends[from] || from > 0 && source < ends[from-1] {
+				from = sort.SearchInts(ends, source+1)
+			}
+			counts[from]++
+		}
+	})
+	return counts
 }
 
 func countEntries(m *supernodal.Mapping, entries *symbolic.Entries, rank int) (count int) {

@@ -15,14 +15,17 @@ import (
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/symbolic"
-	"github.com/tacho-solver/tacho/internal/sys/task"
 	"github.com/tacho-solver/tacho/perf"
 )
 
 // Backend returns the job as a place to factor.
-func (w *World) Backend() engine.Backend {
-	return engine.Backend{Float32: newCholesky[float32](w), Float64: newCholesky[float64](w), Complex64: newCholesky[complex64](w), Complex128: newCholesky[complex128](w),
-		Pivoting: []any{newPivoted[float32](w), newPivoted[float64](w), newPivoted[complex64](w), newPivoted[complex128](w)}, Orders: w.orders}
+func (w *World) Backend() engine.Backend { return w.backend(false) }
+
+// backend is for the scattered matrix, or for whole ones.
+func (w *World) backend(scattered bool) engine.Backend {
+	c := command{Op: opCreate, Scattered: scattered}
+	return engine.Backend{Float32: newCholesky[float32](w, c), Float64: newCholesky[float64](w, c), Complex64: newCholesky[complex64](w, c), Complex128: newCholesky[complex128](w, c),
+		Pivoting: []any{newPivoted[float32](w, c), newPivoted[float64](w, c), newPivoted[complex64](w, c), newPivoted[complex128](w, c)}, Orders: w.orders}
 }
 
 // A spread is rank 0's hold on a factor of any method. Its calls take turns in the world.
@@ -53,24 +56,25 @@ func (s *spread[T]) create(w *World, p *part[T], own method, a *symbolic.Analysi
 		if err != nil {
 			return err
 		}
-		s.threads = task.Threads(cmp.Or(max(0, limits.Threads), fairThreads(states)))
+		s.threads = threadsOf(limits.Threads, states)
 		m := supernodal.NewMapping(supernodal.NewLayout(s.tree, kernels.Lanes), w.Size())
 		assigner := definite.NewAssigner(m)
-		shares := sharesOf[T](m, assigner.Loads, a.Entries(), s.threads, c.Form.Sides())
+		shares := sharesOf[T](m, assigner.Loads, a.Entries(), p.valueEnds(c), s.threads, c.Form.Sides())
 		if err := cmp.Or(checkKernels(states), checkMemory(states, shares, max(0, limits.MaxMemory))); err != nil {
 			return err
 		}
 		w.factors++
 		s.id, s.part = w.factors, p
-		c.Op, c.Factor, c.Type, c.Threads, c.Rows, c.MaxMemory = opCreate, s.id, factorfile.TypeOf[T](), s.threads, len(s.tree.Perm), limits.MaxMemory
+		c.Factor, c.Type, c.Threads, c.Rows, c.MaxMemory = s.id, factorfile.TypeOf[T](), s.threads, len(s.tree.Perm), limits.MaxMemory
 		c.Large = shares[0].Bytes > largeBytes
 		if err := w.command(c); err != nil {
 			return err
 		}
 		s.listPlanned(m)
 		share, err := p.deal(m, assigner, a.Entries(), signs)
-		if w.strips {
+		if c.Scattered { // and so the analysis is this engine's alone
 			a.Strip()
+			*a.Pattern() = crs.Pattern{}
 		}
 		if err == nil {
 			o, err = w.build(own, c, share)

@@ -1,5 +1,5 @@
-// Package ranks factors on the ranks of a job, as a back end of the life cycle. Rank 0 holds the matrix and gives the
-// commands; the others serve it, and know only their own parts.
+// Package ranks factors on the ranks of a job, as a back end of the life cycle. Rank 0 holds the vectors and gives the
+// commands; the others serve it, and know only their own parts. The matrix is whole on rank 0, or scattered by rows.
 package ranks
 
 import (
@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/order/dissect"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
@@ -17,9 +18,6 @@ import (
 
 // A World is a process's hold on the ranks of the job. While rank 0 leads, its world is safe for concurrent use: calls take turns.
 type World struct {
-	// strips says that each analysis serves one engine alone, and so is stripped once the ranks have their parts.
-	strips bool
-
 	rank    // while rank 0 leads, only jobs use it
 	library string
 	jobs    chan func()
@@ -57,12 +55,6 @@ func (w *World) Lead(ctx context.Context, body func() error) (result, err error)
 			return result, w.command(command{Op: opQuit})
 		}
 	}
-}
-
-// OwnAnalyses says that nobody else uses the analyses of the factors to come, which are by a method, or "". Unless such a
-// factor may change its method or its precision, rank 0 then need not keep the whole structure.
-func (w *World) OwnAnalyses(m factor.Method, mixed bool) {
-	w.strips = m != "" && m != factor.LeastSquares && !mixed
 }
 
 // Link returns the network, for the time between two calls of Lead.
@@ -129,22 +121,27 @@ type command struct {
 	Op     operation
 	Factor int
 
-	// These are of a new factor, which Pivots unless it is Cholesky's.
-	Type                  factorfile.Type
-	Pivots, Large         bool
-	Form                  frontal.Form
-	Threads, Rows         int
-	MaxMemory             int64
-	Regularization, Floor float64
+	// These are of a new factor, which Pivots unless it is Cholesky's, and whose matrix may be Scattered.
+	Type                     factorfile.Type
+	Pivots, Large, Scattered bool
+	Form                     frontal.Form
+	Threads, Rows            int
+	MaxMemory                int64
+	Regularization, Floor    float64
 
-	// These are of an attempt with pivoting, which has Changed the pivots or not.
-	Signed, Replay, Changed bool
-	Threshold               float64
-	Patience                int64
+	// These are of an attempt with pivoting, which may be Rescaled, and has Changed the pivots or not.
+	Rescaled, Replay, Changed bool
+	Threshold                 float64
+	Patience                  int64
 
 	// A solve takes its Columns so many at a time.
 	Columns, Width int
 	FromTwin       bool
+
+	// A pass over a scattered matrix may Turn it. Its sums have a Unit, and its products are Sized or not.
+	Turn  engine.Op
+	Unit  float64
+	Sized bool
 }
 
 type operation int
@@ -159,13 +156,31 @@ const (
 	opSolve
 	opDiagonal
 	opClose
+
+	// From here on they are of a scattered matrix.
+	opScatter
+	opGather
+	opPick
+	opCheck
+	opCheckFinite
+	opMatrixDiagonal
+	opSumRows
+	opDeduct
+	opMeasure
+	opKeepExponents
+	opDrift
+	opRound
+	opDropRounded
 )
 
 // A rank is the state that every process has.
 type rank struct {
-	link  *message.Link
-	parts map[int]method
-	usage Usage
+	link     *message.Link
+	parts    map[int]method
+	held     map[factorfile.Type]holding // a scattered matrix, and its copy in single precision
+	heldEnds []int                       // of each rank's values of it
+	list     []int32                     // on rank 0, the rows that another has named
+	usage    Usage
 }
 
 func (r *rank) serve(ctx context.Context) (err error) {
@@ -189,8 +204,12 @@ func (r *rank) serve(ctx context.Context) (err error) {
 			debug.FreeOSMemory()
 		case opCreate:
 			err = r.receive(c)
-		default:
+		case opFactor, opSolve, opDiagonal:
 			err = r.parts[c.Factor].serve(ctx, c)
+		case opScatter:
+			newHolding(r, c).serve(c)
+		default:
+			r.held[c.Type].serve(c) // after an error the next command fails
 		}
 	}
 	return err

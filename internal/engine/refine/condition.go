@@ -24,7 +24,7 @@ const (
 // (Higham and Tisseur, 2000). The 1-norm of inv(A) x is convex in x and greatest at a unit vector; each round moves to
 // the untried unit vectors along which its gradient, inv(A') sign(inv(A) x), is steepest.
 func (s System[T]) Condition(ctx context.Context, solve, solveAdjoint Solver[T]) (float64, error) {
-	n, _ := s.Matrix.Dims()
+	n, _ := s.Dims()
 	if n == 0 {
 		return 1, nil
 	}
@@ -32,7 +32,7 @@ func (s System[T]) Condition(ctx context.Context, solve, solveAdjoint Solver[T])
 	root, sums := math.Inf(1), make([]float64, n)
 	for _, unit := range []float64{1, 0x1p-64} {
 		if clear(sums); math.IsInf(root, 1) {
-			s.Transposed(true).sumRows(sums, unit)
+			s.Transposed(true).SumRows(sums, unit)
 			root = math.Sqrt(slices.Max(sums)) / math.Sqrt(unit)
 		}
 	}

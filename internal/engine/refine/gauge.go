@@ -1,6 +1,7 @@
 package refine
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/tacho-solver/tacho/crs"
@@ -69,10 +70,16 @@ func (c *Checker[T]) scale(d []float64) []float64 {
 	if c.Scaler != nil {
 		return c.Scaler.Scale()
 	}
-	rows, values := c.rows(), c.Matrix.Values()
-	if d == nil {
-		d = memory.Uninitialized[float64](rows.len())
+	if n, _ := c.Dims(); d == nil {
+		d = memory.Uninitialized[float64](n)
 	}
+	if c.Shares != nil {
+		for i, entry := range c.Shares.Diagonal() {
+			d[i] = 1 / math.Sqrt(cmp.Or(scalar.Abs(entry), 1))
+		}
+		return d
+	}
+	rows, values := c.rows(), c.Matrix.Values()
 	c.eachRows(func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			d[i] = 1
@@ -85,7 +92,7 @@ func (c *Checker[T]) scale(d []float64) []float64 {
 }
 
 func (c *Checker[T]) eachRows(body func(lo, hi int)) {
-	n, _ := c.Matrix.Dims()
+	n, _ := c.Dims()
 	task.Chunks(c.threadsFor(1, c.Threads), n, 1<<14, func(_, lo, hi int) { body(lo, hi) })
 }
 
@@ -105,7 +112,7 @@ type gauge[T scalar.Number] struct {
 
 // gauge returns one whose Space, if it has kept one, must be released.
 func (c Checker[T]) gauge(columns int) *gauge[T] {
-	n, _ := c.Matrix.Dims()
+	n, _ := c.Dims()
 	g := &gauge[T]{Checker: c, residual: crs.Dense[T]{Rows: n, Stride: columns}, norm: -1}
 	g.residual.Data, g.sizes, g.Space = take[T](c.Space, n, columns, n*(columns+1)+2*columns)
 	g.rowSums, g.xNorms, g.bNorms, g.sizes = g.sizes[:n], g.sizes[n:][:columns], g.sizes[n+columns:][:columns], g.sizes[n+2*columns:]
@@ -159,7 +166,7 @@ func (g *gauge[T]) do(x, b crs.Dense[T], t int) {
 	}
 	if g.norm < 0 {
 		clear(g.rowSums)
-		g.sumRows(g.rowSums, 1)
+		g.SumRows(g.rowSums, 1)
 	}
 	g.takeNorms(x, b)
 }
@@ -180,7 +187,7 @@ func (g *gauge[T]) takeResidual(x, b crs.Dense[T], lo, hi int) {
 			to[j], sizes[j] = entry, scalar.Taxicab(entry, isComplex)
 		}
 	}
-	g.subtract(vectors.Columns(r, lo, hi), vectors.Columns(x, lo, hi), g.sizes[lo:])
+	g.Deduct(vectors.Columns(r, lo, hi), vectors.Columns(x, lo, hi), g.sizes[lo:])
 }
 
 // takeRatios sets the errors as though no row had a floor.

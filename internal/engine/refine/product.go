@@ -14,8 +14,12 @@ import (
 
 // The passes over a matrix that judge a solution.
 
-// sumRows adds to sums the moduli in each row, times a unit that can keep them from overflowing.
-func (s System[T]) sumRows(sums []float64, unit float64) {
+// SumRows adds to sums the moduli in each row, times a unit that can keep them from overflowing.
+func (s System[T]) SumRows(sums []float64, unit float64) {
+	if s.Shares != nil {
+		s.Shares.SumRows(sums, unit)
+		return
+	}
 	rows, values, isComplex := s.rows(), s.Matrix.Values(), scalar.IsComplex[T]()
 	abs := func(x T) float64 {
 		if isComplex {
@@ -89,7 +93,7 @@ const columnsPerTask = 8
 
 // threadsFor returns the threads that a product with so many columns is worth.
 func (s System[T]) threadsFor(columns, threads int) int {
-	if s.Matrix.NNZ()*columns < 1<<18 {
+	if s.Shares != nil || s.Matrix.NNZ()*columns < 1<<18 {
 		return 1
 	}
 	return task.Threads(threads)
@@ -101,12 +105,16 @@ func (s System[T]) Subtract(r, x crs.Dense[T], threads int) {
 		return
 	}
 	task.Chunks(s.threadsFor(x.Cols, threads), x.Cols, columnsPerTask, func(_, lo, hi int) {
-		s.subtract(vectors.Columns(r, lo, hi), vectors.Columns(x, lo, hi), nil)
+		s.Deduct(vectors.Columns(r, lo, hi), vectors.Columns(x, lo, hi), nil)
 	})
 }
 
-// subtract also adds |A| |X| to sizes, which are laid out like R, unless they are nil.
-func (s System[T]) subtract(r, x crs.Dense[T], sizes []float64) {
+// Deduct is Subtract on one thread, and also adds |A| |X| to sizes, which are laid out like R, unless they are nil.
+func (s System[T]) Deduct(r, x crs.Dense[T], sizes []float64) {
+	if s.Shares != nil {
+		s.Shares.Deduct(r, x, sizes)
+		return
+	}
 	rows, values, isComplex := s.rows(), s.Matrix.Values(), scalar.IsComplex[T]()
 	if s.isPlain(r, x) && sizes == nil {
 		s.subtractPlain(r.Data[:r.Rows], x.Data, nil, nil)
@@ -140,12 +148,12 @@ func (s System[T]) subtract(r, x crs.Dense[T], sizes []float64) {
 	}
 }
 
-// isPlain reports the commonest case: one real vector and a triangle, as files have it.
+// isPlain reports the commonest case: one real vector and a triangle, as files have it, in this process.
 func (s System[T]) isPlain(r, x crs.Dense[T]) bool {
-	return r.Stride == 1 && x.Stride == 1 && !scalar.IsComplex[T]() && s.Triangle != 0
+	return r.Stride == 1 && x.Stride == 1 && !scalar.IsComplex[T]() && s.Triangle != 0 && s.Shares == nil
 }
 
-// subtractPlain is subtract for that. With sizes it does sumRows in the same pass.
+// subtractPlain is Deduct for that. With sizes it does SumRows in the same pass.
 func (s System[T]) subtractPlain(r, x []T, sizes, sums []float64) {
 	if values := s.Matrix.Values(); scalar.IsSingle[T]() {
 		subtractTriangle(s.rows(), scalar.Parts[float32](values), scalar.Parts[float32](r), scalar.Parts[float32](x), sizes, sums)

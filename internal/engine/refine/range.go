@@ -23,7 +23,10 @@ type RangeError = factor.RangeError
 
 // CheckRange returns a [*RangeError] if a solution with a singular matrix has had to grow without meaning to meet its b.
 // One that was kept from growing is given a tolerance, for the share of b that it leaves.
-func (c Checker[T]) CheckRange(x, b crs.Dense[T], tolerance float64) error {
+func (c Checker[T]) CheckRange(x, b crs.Dense[T], tolerance float64) (err error) {
+	if c.System, err = c.Whole(); err != nil {
+		return err
+	}
 	g := c.gauge(1)
 	defer g.Space.release()
 	g.d, g.columns = c.Scales()

@@ -92,7 +92,7 @@ func isNull[T scalar.Number](e evidence) bool {
 // to rounding. It takes one solve, and a second and a residual if the matrix is ill-conditioned.
 // A Hermitian matrix needs no solveAdjoint.
 func (c Checker[T]) NullRow(ctx context.Context, solve, solveAdjoint Solver[T]) (row int, err error) {
-	n, _ := c.Matrix.Dims()
+	n, _ := c.Dims()
 	block, reals, lent := take[T](c.Space, n, 1, 2*n+2)
 	defer lent.release()
 	x, d := vectors.Vector(block), c.scale(reals[:n])

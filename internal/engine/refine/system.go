@@ -15,6 +15,8 @@ import (
 type System[T scalar.Number] struct {
 	Matrix *crs.Matrix[T]
 	Form
+	// Shares, if not nil, take the place of the matrix.
+	Shares Shares[T]
 }
 
 // A Form says how to read a stored matrix.
@@ -27,11 +29,15 @@ type Form struct {
 
 // Hermitian returns the system of a matrix that is whole if the triangle is zero.
 func Hermitian[T scalar.Number](a *crs.Matrix[T], triangle crs.Triangle) System[T] {
-	return System[T]{a, Form{Hermitian: true, Triangle: triangle}}
+	return System[T]{Matrix: a, Form: Form{Hermitian: true, Triangle: triangle}}
 }
 
 // Transposed returns the transpose, conjugated or not. It copies what it must change.
 func (s System[T]) Transposed(conjugated bool) System[T] {
+	if s.Shares != nil {
+		s.Shares = s.Shares.Transposed(conjugated)
+		return s
+	}
 	if !s.Hermitian && !s.ComplexSymmetric {
 		s.Matrix = s.Matrix.ConjTranspose()
 	}
@@ -52,6 +58,10 @@ func (s System[T]) Mirror(x T) T {
 
 // NNZ counts the entries that the stored ones stand for.
 func (s System[T]) NNZ() (count int) {
+	if s.Shares != nil {
+		_, _, count = s.Shares.Size()
+		return count
+	}
 	rows := s.rows()
 	for i := range rows.len() {
 		lo, hi, mirroredLo, mirroredHi := rows.split(i)
@@ -62,20 +72,29 @@ func (s System[T]) NNZ() (count int) {
 
 // Diagonal returns the real part of entry (i, i), or its modulus in a complex symmetric matrix.
 func (s System[T]) Diagonal(i int) float64 {
-	switch p, found := s.rows().diagonal(i); {
-	case !found:
-		return 0
-	case s.ComplexSymmetric:
-		return scalar.Abs(s.Matrix.Values()[p])
-	default:
-		return scalar.Re(s.Matrix.Values()[p])
+	var d T
+	if s.Shares != nil {
+		d = s.Shares.Diagonal()[i]
+	} else if p, found := s.rows().diagonal(i); found {
+		d = s.Matrix.Values()[p]
 	}
+	if s.ComplexSymmetric {
+		return scalar.Abs(d)
+	}
+	return scalar.Re(d)
 }
 
 // Diagonals returns them all.
 func (s System[T]) Diagonals() []float64 {
+	n, _ := s.Dims()
+	d := memory.Raw[float64](n)
+	if s.Shares != nil {
+		for i, entry := range s.Shares.Diagonal() {
+			d[i] = scalar.Re(entry)
+		}
+		return d
+	}
 	rows, values := s.rows(), s.Matrix.Values()
-	d := memory.Raw[float64](rows.len())
 	for i := range d {
 		d[i] = 0
 		if p, found := rows.diagonal(i); found {
@@ -134,6 +153,9 @@ func (s System[T]) Check(threads int) error {
 	if !s.Hermitian && (!s.ComplexSymmetric || s.Triangle != 0) {
 		return nil
 	}
+	if s.Shares != nil {
+		return s.checkShares(threads)
+	}
 	if s.Triangle == 0 {
 		// A factorization reads one triangle, and would not notice a NaN in the other.
 		if err := s.Matrix.CheckFinite(); err != nil {
@@ -158,6 +180,9 @@ func (s System[T]) Check(threads int) error {
 
 // CheckFinite returns a [*crs.NotFiniteError] if an entry that counts is infinite or NaN.
 func (s System[T]) CheckFinite() error {
+	if s.Shares != nil {
+		return s.Shares.CheckFinite()
+	}
 	if err := s.Matrix.CheckFinite(); err == nil || s.Triangle == 0 {
 		return err
 	}

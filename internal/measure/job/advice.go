@@ -30,10 +30,7 @@ func (j *typed[T]) survey(ctx context.Context, f *tacho.Factor[T], summary facto
 		return nil
 	}
 	j.run.Survey, err = advice.Take(ctx, handleOf(f), summary, j.b.Cols, j.choosesOrdering())
-	if j.run.Survey.Batch = nil; j.several { // the repeats of a solve are only measurements
-		start, columns := j.a.Matrix.Pattern().Arrays()
-		j.run.Pattern = hash(hash(1, start), columns)
-	}
+	j.run.Survey.Batch = nil // the repeats of a solve are only measurements
 	return err
 }
 

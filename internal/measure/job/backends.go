@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/cholesky/cluster"
 	"github.com/tacho-solver/tacho/cholesky/cuda"
@@ -21,6 +22,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
+	"github.com/tacho-solver/tacho/internal/sys/sealed"
 )
 
 // OnGPU runs body with the settings' factors on the first GPU.
@@ -61,8 +63,7 @@ func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 		if err != nil {
 			return err
 		}
-		s.backend = w.Backend()
-		(*ranks.World)(w).OwnAnalyses(s.Method, s.Precision == Mixed)
+		s.backend = (*tacho.Backend)(sealed.New((*ranks.World)(w).Scattering(nil)))
 		s.afterwards = func(_ context.Context, run *report.Run) error {
 			usage, err := w.Usage()
 			if err != nil {
@@ -114,7 +115,7 @@ const mpiBytes = 24 << 20
 // predictOnRanks is predict for a run of chol --mpi.
 func predictOnRanks[T crs.Scalar](j *job, analysis *cholesky.Analysis, peakOfFirst func(factorBytes int64) int64) error {
 	run, threads := j.run, cmp.Or(j.rankThreads(), max(1, j.Files.Threads/j.Ranks))
-	prediction, err := cluster.Predict[T](analysis, j.Ranks, cluster.WithThreads(threads))
+	prediction, err := ranks.Predict[T](analysis, j.Ranks, threads, true)
 	if err != nil {
 		return err
 	}

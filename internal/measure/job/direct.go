@@ -145,6 +145,10 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	if err := j.read(ctx); err != nil {
 		return o, err
 	}
+	if j.several {
+		start, columns := j.a.Matrix.Pattern().Arrays()
+		j.run.Pattern = hash(hash(1, start), columns)
+	}
 	o = tacho.Options{Method: j.Method, Mixed: j.Precision == Mixed, Refinement: j.refinement(j.Precision == Mixed),
 		Backend: j.backend, Threads: j.Files.Threads, ScratchDir: j.Scratch}
 	if o.Backend != nil {
@@ -268,6 +272,9 @@ func (j *typed[T]) factor(ctx context.Context, o *tacho.Options) (*tacho.Factor[
 		return err
 	}); err != nil {
 		return nil, err
+	}
+	if a := handleOf(f).System(); a.Shares != nil {
+		j.a = a
 	}
 	return f, j.repeat(0, func() error { return f.Refactorize(ctx, j.a.Matrix) })
 }

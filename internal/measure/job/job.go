@@ -242,10 +242,10 @@ func (j *typed[T]) in(run *job) numeric {
 	return again
 }
 
-// read reads the matrix, and the right-hand sides if they are in a file, unless an earlier run has.
-func (j *typed[T]) read(ctx context.Context) error {
-	if j.a.Matrix != nil {
-		return nil
+// read reads the matrix, and the right-hand sides if they are in a file, unless an earlier run has. That may have scattered it.
+func (j *typed[T]) read(ctx context.Context) (err error) {
+	if j.a, err = j.a.Whole(); err != nil || j.a.Matrix != nil {
+		return err
 	}
 	return j.run.Extend(ctx, engine.Reading, func(ctx context.Context) (err error) {
 		switch {
@@ -464,12 +464,16 @@ func (j *typed[T]) conclude(ctx context.Context, result crs.Dense[T], quality fa
 // noteSmallSystem prints a system of a few rows in full.
 func (j *typed[T]) noteSmallSystem() {
 	const printedRows = 12
-	for i := 0; i < j.run.N && j.run.N <= printedRows && j.run.Rows == nil && j.b.Cols > 0; i++ {
+	if j.run.N > printedRows || j.run.Rows != nil || j.b.Cols == 0 {
+		return
+	}
+	a, err := j.a.Whole()
+	for i := 0; i < j.run.N && err == nil; i++ {
 		var row strings.Builder
 		for c := range j.run.N {
-			x := j.a.Matrix.At(i, c)
-			if j.a.Triangle == crs.Upper && c < i || j.a.Triangle == crs.Lower && c > i {
-				x = j.a.Mirror(j.a.Matrix.At(c, i))
+			x := a.Matrix.At(i, c)
+			if a.Triangle == crs.Upper && c < i || a.Triangle == crs.Lower && c > i {
+				x = a.Mirror(a.Matrix.At(c, i))
 			}
 			fmt.Fprintf(&row, "%10.4g ", x)
 		}

@@ -135,6 +135,8 @@ const (
 	programBytes = 16 << 20
 	// checkVectors are the solution, the right-hand side, the residual, the row sums and the diagonal twice.
 	checkVectors = 6
+	// outlineBytesPerRow are what rank 0 keeps of an analysis, with the buffers of its messages.
+	outlineBytesPerRow = 32
 )
 
 // predict sets the predicted keys for a factor in the type T.
@@ -144,13 +146,15 @@ func predict[T crs.Scalar](ctx context.Context, j *job, a *symbolic.Analysis) er
 	if j.Precision == Mixed {
 		held += 2 * size * entries // the values that refinement reads
 	}
-	// peak is that of the process that reads the matrix, given what its factorization allocates. The ordering's workspaces
-	// are gone before the factor exists, but are the peak where there is little fill.
-	peak := func(factorBytes int64) int64 {
-		return held + max(a.Tree().Bytes()+a.Entries().Bytes()+factorBytes+checkVectors*n*size, method.OrderingBytesPerRow*n+method.OrderingBytesPerEntry*entries)
-	}
+	// The ordering's workspaces are gone before the factor exists, but are the peak where there is little fill.
+	ordered := held + method.OrderingBytesPerRow*n + method.OrderingBytesPerEntry*entries
 	if j.Ranks > 0 {
-		return predictOnRanks[T](j, (*cholesky.Analysis)(a), peak)
+		return predictOnRanks[T](j, (*cholesky.Analysis)(a), func(shareBytes int64) int64 {
+			return max(ordered, programBytes+shareBytes+(outlineBytesPerRow+checkVectors*size)*n)
+		})
+	}
+	peak := func(factorBytes int64) int64 {
+		return max(ordered, held+a.Tree().Bytes()+a.Entries().Bytes()+factorBytes+checkVectors*n*size)
 	}
 	prediction, err := cholesky.Predict[T]((*cholesky.Analysis)(a), cholesky.WithThreads(j.Files.Threads))
 	setPrediction(j.run, peak(prediction.Bytes), prediction.Seconds)

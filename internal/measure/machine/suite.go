@@ -90,7 +90,7 @@ func read(l *reference.Lab, files [][]byte) {
 
 // PreparationEffort is that of allocating and hashing a solution, and perhaps of making its right-hand sides.
 func PreparationEffort[T crs.Scalar](a refine.System[T], columns int, made bool) engine.Effort {
-	rows, _ := a.Matrix.Dims()
+	rows, _ := a.Dims()
 	bytes := float64(rows) * float64(columns) * float64(scalar.Size[T]())
 	e := engine.Effort{{Routine: "hashed bytes", Units: bytes, Ways: 1}, {Routine: tally.Touched, Units: 5 * bytes, Ways: 1}}
 	if made {

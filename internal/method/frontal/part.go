@@ -28,6 +28,7 @@ type Part[T scalar.Number] struct {
 	view, pivoted *supernodal.Part
 	driver        *definite.PartFactorizer[T]
 	owned         []T
+	powers        []int16 // of the rank's entries
 
 	mu     sync.Mutex
 	guests []int32         // their labels in the whole tree
@@ -45,7 +46,7 @@ func NewPart[T scalar.Number](a *definite.Assignment, entries *symbolic.Entries,
 	if err != nil {
 		return nil, err
 	}
-	p := &Part[T]{f: f, view: &a.Part, hosted: map[int32]int32{}}
+	p := &Part[T]{f: f, view: &a.Part, powers: memory.Raw[int16](len(entries.List)), hosted: map[int32]int32{}}
 	p.driver = definite.NewPartFactorizer(plan, f.driver, p)
 	// Any row may become a guest. Few do, and the pages of the others are never touched.
 	if f.byLabel.Inverse = memory.Raw[T](rows); o.Form != General {
@@ -80,16 +81,37 @@ type Report struct {
 	Changed bool
 }
 
-// Attempt is that of a [Factorizer], called by all ranks together. Each is held to the whole patience. Of the scales, it
-// takes only Columns, for the rank's own pivots, and only with signs. A rank that another has stopped has no error.
+// Rescale sets the scaling of the attempts to come, by the exponents for the rows and the columns of the rank's labels.
+func (p *Part[T]) Rescale(rows, columns []int16) {
+	t := p.view.Tree
+	later := t.Columns()
+	for s := range t.Len() {
+		first, end := t.First[s], t.First[s+1]
+		for k := first; k < end; k++ {
+			for _, e := range p.f.entries.Between(k, k+1) {
+				i, j := k, first+int32(e.Column())
+				if j >= end {
+					j = later[t.RelStart[s]+int(j-end)]
+				}
+				if e.Mirrored() {
+					i, j = j, i
+				}
+				p.powers[e.Source] = rows[i] + columns[j]
+			}
+		}
+	}
+	for k := range p.f.Scale {
+		p.f.Scale[k] = TwoTo(int(columns[k]))
+	}
+}
+
+// Attempt is that of a [Factorizer], called by all ranks together. Each is held to the whole patience. It takes no scaling
+// from the trial. A rank that another has stopped has no error.
 func (p *Part[T]) Attempt(ctx context.Context, link *message.Link, t Trial[T]) (r Report, err error) {
 	f := p.f
 	f.err, f.Outcome, f.replays, f.Threshold = nil, Outcome{WrongRow: -1}, t.Replay, t.Threshold
-	if f.Signs != nil {
-		p.view.Pivots(true, func(lo, hi int32) { t.Columns = t.Columns[copy(f.Scale[lo:hi], t.Columns):] })
-	}
 	for _, side := range f.sides {
-		side.ctx, side.values, side.powers = ctx, t.Values, t.Powers
+		side.ctx, side.values, side.powers = ctx, t.Values, p.powers
 		side.reset(t.Patience)
 		for i := range side.units {
 			side.units[i].guests = nil

@@ -70,6 +70,7 @@ func Polishers[T scalar.Number](r Remote[T]) []any {
 }
 
 // A Trial is a matrix to factor. Value p counts as Values[p] 2^Powers[p], which is its entry of diag(Rows) A diag(Columns).
+// A back end that holds the matrix in shares gets only the two diagonals.
 type Trial[T scalar.Number] struct {
 	Values        []T
 	Powers        []int16

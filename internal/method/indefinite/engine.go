@@ -98,7 +98,7 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) error {
 	if e.factorizer == nil {
 		return nil
 	}
-	solver, outcome, err := e.factorizer.Run(ctx, a.Matrix.Values())
+	solver, outcome, err := e.factorizer.Run(ctx, a.Values())
 	switch e.Solver, e.Delays, e.Replaced = solver, outcome.Delays, outcome.Replaced; {
 	case err != nil:
 		return err

@@ -61,15 +61,19 @@ func NewFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T]
 func newIn[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, place frontal.Place[T]) (_ *Factorizer[T], err error) {
 	f := &Factorizer[T]{Refined: o.Refined, Anew: o.Anew, start: a.Scale()}
 	_, f.flops = a.Counts()
-	f.patience = int64(min(f.flops+matchingFlops*float64(a.Pattern().NNZ()), frontal.MaxFlops))
+	f.setPatience(a.Pattern().NNZ())
 	if f.Factorizer, err = place.New(a, kernels, frontal.Options{Form: o.Form, Threads: o.Threads, Threshold: o.Threshold,
 		Signs: o.Signs, Regularization: o.Regularization, Floor: o.Floor}, frontal.NewBudget(o.Limits)); err != nil {
 		return nil, err
 	}
-	f.scaling.init(a.Pattern(), a.Triangle(), f.UsefulThreads, o.Regularization)
+	f.scaling.init(len(a.Tree().Perm), a.Pattern(), a.Triangle(), f.UsefulThreads, o.Regularization)
 	f.scaling.Unconjugated = o.Form == frontal.ComplexSymmetric
 	f.SetScaling(f.scaling.scale, f.scaling.scale, f.scaling.powers)
 	return f, nil
+}
+
+func (f *Factorizer[T]) setPatience(entries int) {
+	f.patience = int64(min(f.flops+matchingFlops*float64(entries), frontal.MaxFlops))
 }
 
 // Run factors the matrix that has these values. One that is not finite gives [ErrOverflow], and a singular one a

@@ -36,21 +36,39 @@ func (f *Factorizer[T]) setPrecedent(values []T, growth float64) {
 }
 
 func (f *Factorizer[T]) keepScaling(values []T, growth float64) {
-	if f.last.growth = growth; f.last.exponents == nil {
-		f.last.exponents = make([]uint16, len(values))
+	if f.last.growth = growth; f.scaling.shares != nil {
+		f.scaling.shares.KeepExponents()
+	} else {
+		f.last.exponents = Exponents(f.last.exponents, values)
 	}
-	n, exponents := f.scaling.Number, f.last.exponents[:len(values)]
+}
+
+// Exponents returns those of some values, in the given list unless that is nil.
+func Exponents[T scalar.Number](exponents []uint16, values []T) []uint16 {
+	if exponents == nil {
+		exponents = make([]uint16, len(values))
+	}
+	n, exponents := frontal.NewNumber[T](), exponents[:len(values)]
 	shift := n.FractionBits()
 	for p, x := range values {
 		exponents[p] = uint16(n.Bits(x) >> shift)
 	}
+	return exponents
 }
 
 func (f *Factorizer[T]) hasDrifted(values []T) bool {
-	if f.Remote == nil {
+	switch {
+	case f.Remote == nil:
 		return drifts(f.scaling.Number, values, f.last.exponents)
+	case f.scaling.shares != nil:
+		return f.scaling.shares.HasDrifted()
 	}
-	return f.anywhere(len(values), func(lo, hi int) bool { return drifts(f.scaling.Number, values[lo:hi], f.last.exponents[lo:]) })
+	return Drifts(values, f.last.exponents, f.Threads)
+}
+
+// Drifts reports whether any value is too far from its earlier exponent for one scaling to serve both.
+func Drifts[T scalar.Number](values []T, exponents []uint16, threads int) bool {
+	return anywhere(threads, len(values), func(lo, hi int) bool { return drifts(frontal.NewNumber[T](), values[lo:hi], exponents[lo:]) })
 }
 
 func drifts[T scalar.Number](n frontal.Number[T], values []T, exponents []uint16) bool {
@@ -64,9 +82,9 @@ func drifts[T scalar.Number](n frontal.Number[T], values []T, exponents []uint16
 }
 
 // anywhere shares out a test over [0, n). Beside the time of a back end, a pass on one thread would be long.
-func (f *Factorizer[T]) anywhere(n int, holds func(lo, hi int) bool) bool {
+func anywhere(threads, n int, holds func(lo, hi int) bool) bool {
 	var found atomic.Bool
-	task.Chunks(f.Threads, n, 2*rowsPerTask, func(_, lo, hi int) {
+	task.Chunks(threads, n, 2*rowsPerTask, func(_, lo, hi int) {
 		if holds(lo, hi) {
 			found.Store(true)
 		}

@@ -63,7 +63,7 @@ func (f *Factorizer[T]) invertsWithin(limit float64) bool {
 	if f.Remote == nil {
 		return n.Within(d.Inverse, limit) && n.Within(d.Coupling, limit)
 	}
-	return !f.anywhere(len(d.Inverse), func(lo, hi int) bool {
+	return !anywhere(f.Threads, len(d.Inverse), func(lo, hi int) bool {
 		return !n.Within(d.Inverse[lo:hi], limit) || !n.Within(d.Coupling[lo:hi], limit)
 	})
 }
@@ -133,16 +133,19 @@ func (f *Factorizer[T]) improve(values []T, growth float64, current error) (agai
 	if current != nil || f.Outcome.WrongRow >= 0 || f.structuralRank < len(old) {
 		return false, current
 	}
-	if gain := f.balance(values, old); !(gain > leastGain) {
+	if gain, err := f.balance(values, old); !(gain > leastGain) {
 		copy(s.scale, old)
-		return false, nil
+		return false, err
 	}
 	return true, f.factorScaled(values, f.patience+2*f.Added)
 }
 
 // balance moves the scaling from the factor's own, old, by a step of the power method. It returns the gain to expect.
-func (f *Factorizer[T]) balance(values []T, old []float64) (gain float64) {
-	s := &f.scaling
+func (f *Factorizer[T]) balance(values []T, old []float64) (gain float64, err error) {
+	s, values, err := f.scaling.whole(values)
+	if err != nil {
+		return 0, err
+	}
 	z, y := slices.Repeat([]float64{1}, len(old)), make([]float64, len(old))
 	multiply := func() {
 		clear(y)
@@ -157,7 +160,7 @@ func (f *Factorizer[T]) balance(values []T, old []float64) (gain float64) {
 	}
 	multiply()
 	if !s.move(values, func(i int) int { return (exponentOf(math.Float64bits(z[i])) - exponentOf(math.Float64bits(y[i]))) >> 1 }) {
-		return 0
+		return 0, nil
 	}
 	clear(y)
 	s.eachNonzero(values, func(i, j int, size float64) { y[i] += size * s.scale[i] * s.scale[j] })
@@ -166,7 +169,7 @@ func (f *Factorizer[T]) balance(values []T, old []float64) (gain float64) {
 			after = max(after, size*old[i]/s.scale[i])
 		})
 	}
-	return before / after
+	return before / after, nil
 }
 
 // growth estimates the largest norm of a row of inv(S A S), given the error of its factorization.

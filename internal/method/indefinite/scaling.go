@@ -28,6 +28,7 @@ const (
 type scaling[T scalar.Number] struct {
 	frontal.Number[T]
 	start, columns []int
+	shares         Shares[T] // if not nil, they take the place of those two, of the values and of the powers
 	triangle       crs.Triangle
 	threads        int
 	shift          float64 // the diagonal counts as at least this
@@ -37,8 +38,7 @@ type scaling[T scalar.Number] struct {
 	powers  []int16  // the exponent by which S A S differs from each entry of A
 }
 
-func (s *scaling[T]) init(p *crs.Pattern, triangle crs.Triangle, threads int, shift float64) {
-	n, _ := p.Dims()
+func (s *scaling[T]) init(n int, p *crs.Pattern, triangle crs.Triangle, threads int, shift float64) {
 	s.Number, s.triangle, s.threads, s.shift = frontal.NewNumber[T](), triangle, threads, shift
 	s.start, s.columns = p.Arrays()
 	s.scale, s.largest, s.powers = make([]float64, n), make([]uint64, n), make([]int16, p.NNZ())
@@ -107,12 +107,13 @@ func (s *scaling[T]) spread(start []float64) int {
 
 func (s *scaling[T]) hasStrongDiagonal(values []T) bool {
 	for i, scale := range s.scale {
-		size := s.shift * scale * scale
-		if p, found := slices.BinarySearch(s.columns[s.start[i]:s.start[i+1]], i); found {
-			_, modulus := s.OnDiagonal(values[s.start[i]+p])
-			size = max(size, modulus*scale*scale)
+		var entry T
+		if s.shares != nil {
+			entry = s.shares.Diagonal()[i]
+		} else if p, found := slices.BinarySearch(s.columns[s.start[i]:s.start[i+1]], i); found {
+			entry = values[s.start[i]+p]
 		}
-		if size < strongDiagonal {
+		if _, modulus := s.OnDiagonal(entry); max(s.shift, modulus)*scale*scale < strongDiagonal {
 			return false
 		}
 	}
@@ -149,6 +150,9 @@ func (s *scaling[T]) sweep(values []T) (finite bool) {
 
 // apply makes the entries follow the scaling.
 func (s *scaling[T]) apply() {
+	if s.shares != nil {
+		return
+	}
 	if s.threads == 1 {
 		s.applyRows(0, 0, len(s.scale))
 	} else {
@@ -170,9 +174,12 @@ func (s *scaling[T]) measure(values []T) {
 	for i, scale := range s.scale {
 		s.largest[i] = math.Float64bits(s.shift * scale)
 	}
-	if s.threads == 1 || s.triangle != 0 {
+	switch {
+	case s.shares != nil:
+		s.shares.Measure(s.largest, s.scale)
+	case s.threads == 1 || s.triangle != 0:
 		s.measureRows(values, 0, len(s.scale))
-	} else {
+	default:
 		task.Chunks(s.threads, len(s.scale), rowsPerTask, func(_, first, end int) { s.measureRows(values, first, end) })
 	}
 }
@@ -228,7 +235,8 @@ func (s *scaling[T]) adjust() (settled, finite bool) {
 // Equilibrate returns S for a finite matrix.
 func Equilibrate[T scalar.Number](a refine.System[T], threads int) []float64 {
 	var s scaling[T]
-	s.init(a.Matrix.Pattern(), a.Triangle, threads, 0)
+	n, _ := a.Dims()
+	s.init(n, a.Matrix.Pattern(), a.Triangle, threads, 0)
 	s.equilibrate(a.Matrix.Values(), nil)
 	return s.scale
 }

@@ -34,12 +34,16 @@ const (
 // match replaces the scaling with the equilibration nearest to that of the transversal, and finds the structural rank.
 func (f *Factorizer[T]) match(values []T) error {
 	s, n := &f.scaling, len(f.scaling.scale)
-	bytes := matchingBytes(n, len(values))
+	whole, all, err := s.whole(values)
+	if err != nil {
+		return err
+	}
+	bytes := matchingBytes(n, len(all))
 	if err := f.Budget.Reserve(bytes); err != nil {
 		return err
 	}
 	defer f.Budget.Release(bytes)
-	g := s.graph(values)
+	g := whole.graph(all)
 	lowerCosts(g, f.UsefulThreads, s.steps())
 	a, err := matching.Cheapest(f.ctx, g, matchingVisits, 0)
 	if err != nil || !s.move(values, func(i int) int { return int(a.RowDual[i]+a.ColumnDual[i]) >> (1 + costBits) }) {

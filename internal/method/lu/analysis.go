@@ -22,6 +22,7 @@ import (
 type Analysis struct {
 	circuit.Plan
 	Pattern *crs.Pattern
+	Entries int     // of the pattern
 	Columns []int32 // by slot
 	Ends    []int32 // of the blocks
 	// NNZ and Flops bound those of the factor, if each row gets the pivot that it prefers.
@@ -38,6 +39,7 @@ type Analysis struct {
 
 	scaling scaling // of the values that were analyzed, if any were
 	fronts  []*front
+	kept    []uint32 // the numbers of the entries that [Analysis.Confine] has left
 	// These last until the plan is complete. The turns are those of the columns before any block is ordered.
 	rowOf, turns    []int32
 	blocks          []block
@@ -86,14 +88,20 @@ func OrderPattern(ctx context.Context, p *crs.Pattern, threads int, options []or
 		}
 	}
 	a, err := order(ctx, p, logs, threads, options, changing)
-	if err == nil {
-		a.scaling = scaling{}
+	if err != nil {
+		return nil, err
 	}
-	return a, err
+	return a.Unscaled(), nil
+}
+
+// Unscaled returns a copy whose engines find their own scaling.
+func (a Analysis) Unscaled() *Analysis {
+	a.scaling = scaling{}
+	return &a
 }
 
 func order(ctx context.Context, p *crs.Pattern, logs []int16, threads int, options []ordering.Option, changing []int) (_ *Analysis, err error) {
-	a := &Analysis{Pattern: p, Changing: len(changing) > 0}
+	a := &Analysis{Pattern: p, Entries: p.NNZ(), Changing: len(changing) > 0}
 	if a.rowOf, a.scaling, err = match(ctx, p, logs); err != nil {
 		return nil, err
 	}
@@ -147,6 +155,7 @@ func (a *Analysis) Complete(ctx context.Context, threads int) error {
 			a.Parts, part = append(a.Parts, part), circuit.Part{Lo: part.Hi()}
 		}
 	}
+	a.markLarge()
 	a.NNZ, a.rowOf, a.turns, a.blocks = a.NNZ+int64(len(a.Rows)), nil, nil, nil
 	return ctx.Err()
 }

@@ -31,6 +31,7 @@ type Engine[T crs.Scalar] struct {
 	factorizer   *circuit.Factorizer[T] // nil for a factor that was loaded, whose Factor takes the matrix on trust
 	fronts       []frontFactorizer[T]
 	powers       []int16 // of their entries
+	kept         []T     // the values that a confined analysis names
 	turns        []int32 // of the rows, once some are to be refactored
 	threshold    float64
 	threads      int
@@ -64,13 +65,9 @@ func newEngine[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limit
 		return nil, err
 	}
 	e := &Engine[T]{Store: &steplist.Factor[T]{Columns: a.Columns, Ends: a.Ends}, analysis: a, threshold: threshold, threads: limits.Threads,
-		counts: counts{n, a.Pattern.NNZ(), a.NNZ, a.Flops}}
-	largest := 0.0
+		kept: make([]T, len(a.kept)), counts: counts{n, a.Entries, a.NNZ, a.Flops}}
 	for _, front := range a.fronts {
-		largest = max(largest, front.flops)
-	}
-	for _, front := range a.fronts {
-		f, err := placeOf(front, largest, place).New(front.Analysis, kernels, frontal.Options{Form: frontal.General, Threads: limits.Threads}, budget)
+		f, err := placeOf(front, place).New(front.Analysis, kernels, frontal.Options{Form: frontal.General, Threads: limits.Threads}, budget)
 		if err != nil {
 			return nil, cmp.Or(err, e.Close())
 		}
@@ -84,7 +81,7 @@ func newEngine[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limit
 		}
 	}
 	if len(e.fronts) > 0 {
-		e.powers = memory.Raw[int16](a.Pattern.NNZ())
+		e.powers = memory.Raw[int16](len(a.Slots))
 	}
 	e.Store.RowScale, e.Store.SlotScale = memory.Raw[float64](n), memory.Raw[float64](n)
 	e.factorizer = circuit.New(&a.Plan, e.Store, threshold, limits.Threads, budget.Reserve)
@@ -115,10 +112,14 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) (err error) 
 	if e.factorizer == nil {
 		return nil
 	}
+	values, err := e.valuesOf(a)
+	if err != nil {
+		return err
+	}
 	if e.searched = false; e.replays {
-		e.replays, _ = e.factorizer.Replay(ctx, a.Matrix.Values()) // its only error is the context's
+		e.replays, _ = e.factorizer.Replay(ctx, values) // its only error is the context's
 		for i := range e.fronts {
-			e.replays = e.replays && e.fronts[i].replay(ctx, a.Matrix.Values())
+			e.replays = e.replays && e.fronts[i].replay(ctx, values)
 		}
 		if e.keepFronts(); e.replays || ctx.Err() != nil {
 			return ctx.Err()
@@ -127,11 +128,7 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) (err error) 
 	s := e.analysis.scaling
 	if e.started || s.rows == nil {
 		task.Step(ctx, "scaling")
-		logs, err := logarithms(a.Matrix, e.threads)
-		if err != nil {
-			return err
-		}
-		if _, s, err = match(ctx, a.Matrix.Pattern(), logs); err != nil {
+		if s, err = scalingOf(ctx, a, e.threads); err != nil {
 			return err
 		}
 		task.Step(ctx, "pivots")
@@ -140,7 +137,7 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) (err error) 
 	for k, j := range e.Store.Columns {
 		e.Store.RowScale[k], e.Store.SlotScale[k] = power(s.rows[k]), power(s.columns[j])
 	}
-	if err := e.factorizer.Search(ctx, a.Matrix.Values()); err != nil {
+	if err := e.factorizer.Search(ctx, values); err != nil {
 		return err
 	}
 	e.circuitFlops, _ = e.factorizer.Counts()
@@ -149,7 +146,7 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) (err error) 
 	for i := range e.fronts {
 		f := &e.fronts[i]
 		f.scale(e.analysis, e.Store, e.powers, e.threads)
-		if err := f.search(ctx, a.Matrix.Values(), e.threshold); err != nil {
+		if err := f.search(ctx, values, e.threshold); err != nil {
 			return err
 		}
 		if zeros := f.Outcome.Zeros; zeros > 0 {
@@ -256,6 +253,6 @@ func (e *Engine[T]) Close() (err error) {
 		f.Close()
 		err = cmp.Or(err, f.CloseRemote())
 	}
-	e.Store, e.factorizer, e.fronts, e.powers, e.turns = nil, nil, nil, nil, nil
+	e.Store, e.factorizer, e.fronts, e.powers, e.kept, e.turns = nil, nil, nil, nil, nil, nil
 	return err
 }

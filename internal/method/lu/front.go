@@ -25,6 +25,7 @@ type front struct {
 	part, lo int32
 	nnz      int64 // off the diagonal
 	flops    float64
+	large    bool // enough for a back end
 
 	// These last until it is analyzed.
 	pattern *crs.Pattern

@@ -45,9 +45,19 @@ func NewRemote[T crs.Scalar](a *Analysis, threshold float64, limits engine.Limit
 	return r, nil
 }
 
+func (a *Analysis) markLarge() {
+	largest := 0.0
+	for _, f := range a.fronts {
+		largest = max(largest, f.flops)
+	}
+	for _, f := range a.fronts {
+		f.large = f.flops >= remoteShare*largest
+	}
+}
+
 // placeOf returns the place of a block: the given one, or the host.
-func placeOf[T crs.Scalar](f *front, largestFlops float64, place frontal.Place[T]) frontal.Place[T] {
-	if f.flops < remoteShare*largestFlops {
+func placeOf[T crs.Scalar](f *front, place frontal.Place[T]) frontal.Place[T] {
+	if !f.large {
 		return frontal.Place[T]{}
 	}
 	return place

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/method/matching"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
@@ -80,6 +81,18 @@ func equilibrate(p *crs.Pattern, logs []int16) (s scaling, diagonal []int16) {
 		s.rows[i], diagonal[i] = -top, int16(own)
 	}
 	return s, diagonal
+}
+
+// scalingOf returns that of a new matching, which needs the whole matrix.
+func scalingOf[T scalar.Number](ctx context.Context, a refine.System[T], threads int) (s scaling, err error) {
+	if a, err = a.Whole(); err != nil {
+		return s, err
+	}
+	logs, err := logarithms(a.Matrix, threads)
+	if err == nil {
+		_, s, err = match(ctx, a.Matrix.Pattern(), logs)
+	}
+	return s, err
 }
 
 // match returns the row of each column, and a scaling, or a [*factor.SingularError] if no full matching has only nonzeros.

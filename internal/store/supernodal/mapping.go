@@ -167,7 +167,7 @@ func (m *Mapping) dealPanels(s int32, v interval, due []float64) {
 	m.members[s] = slices.Clone(slices.Compact(members))
 }
 
-// spareFirst gives rank 0, which also holds the matrix, the place of the rank that stores least.
+// spareFirst gives rank 0, which also holds the vectors, the place of the rank that stores least.
 func (m *Mapping) spareFirst() {
 	elements := m.Elements()
 	least := int32(slices.Index(elements, slices.Min(elements)))

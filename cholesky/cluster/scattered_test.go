@@ -1,0 +1,223 @@
+package cluster
+
+import (
+	"fmt"
+	"math"
+	"math/cmplx"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"weak"
+
+	"github.com/tacho-solver/tacho"
+	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
+	"github.com/tacho-solver/tacho/internal/sys/sealed"
+	"github.com/tacho-solver/tacho/internal/testmatrix"
+)
+
+// mapped returns a matrix of the same pattern, with a function of each entry.
+func mapped[T crs.Scalar](a *crs.Matrix[T], entry func(i, j int, x T) T) *crs.Matrix[T] {
+	values := slices.Clone(a.Values())
+	start, columns := a.Pattern().Arrays()
+	for i, end := range start[1:] {
+		for p := start[i]; p < end; p++ {
+			values[p] = entry(i, columns[p], values[p])
+		}
+	}
+	return must(a.WithValues(values))
+}
+
+// withEntry changes one entry, and not its mirror image.
+func withEntry(a *crs.Matrix[float64], row, col int, factor float64) *crs.Matrix[float64] {
+	return mapped(a, func(i, j int, x float64) float64 {
+		if i == row && j == col {
+			return x * factor
+		}
+		return x
+	})
+}
+
+// inOtherUnits scales the rows and the columns alike, by up to 2^bits each way.
+func inOtherUnits(a *crs.Matrix[float64], bits int) *crs.Matrix[float64] {
+	return mapped(a, func(i, j int, x float64) float64 { return math.Ldexp(x, i*i%(2*bits+1)+j*j%(2*bits+1)-2*bits) })
+}
+
+// A result is what a factor makes of a matrix.
+type result[T crs.Scalar] struct {
+	err       error
+	summary   factor.Summary
+	solutions [2]crs.Dense[T] // plain and transposed
+}
+
+// joinsAlike compares ranks that give their rows with one process, on matrices of one pattern in turn. It returns the
+// results of the latter.
+func joinsAlike[T crs.Scalar](t *testing.T, o tacho.Options, matrices ...*crs.Matrix[T]) (wants []result[T]) {
+	n, _ := matrices[0].Dims()
+	b, one := testmatrix.Dense[T](seeded(), n, 2), must(tacho.Factorize(t.Context(), matrices[0], &o))
+	for k, a := range matrices {
+		var r result[T]
+		if k > 0 {
+			r.err = one.Refactorize(t.Context(), a)
+		}
+		if r.solutions = [2]crs.Dense[T]{crs.NewDense[T](n, 2), crs.NewDense[T](n, 2)}; r.err == nil {
+			check(t, one.SolveMany(t.Context(), r.solutions[0], b))
+			check(t, one.SolveTransposed(t.Context(), r.solutions[1], b))
+			r.summary = must(one.Summary())
+		}
+		wants = append(wants, r)
+	}
+	asEquals(t, n, func(rank, lo, hi int, factorize func(*crs.Matrix[T], *tacho.Options) (*Joined[T], error)) {
+		f := must(factorize(rowsOf(matrices[0], lo, hi), &o))
+		defer f.Close()
+		for k, want := range wants {
+			var err error
+			if k > 0 {
+				err = f.Refactorize(t.Context(), rowsOf(matrices[k], lo, hi))
+			}
+			if fmt.Sprint(err) != fmt.Sprint(want.err) {
+				t.Errorf("matrix %d gives rank %d %v, want %v", k, rank, err, want.err)
+			}
+			if err != nil {
+				continue
+			}
+			for i, op := range []crs.Op{crs.Plain, crs.Transposed} {
+				x := crs.NewDense[T](hi-lo, 2)
+				expect(t, f.Solve(t.Context(), x, denseRows(b, lo, hi), op), nil)
+				for at, entry := range x.Data {
+					if w := want.solutions[i].Data[2*lo+at]; !(scalar.Abs(entry-w) <= 1e-6*scalar.Abs(w)) && !isSingular(want.summary) {
+						t.Errorf("matrix %d: entry %d of solution %d is %v, want %v", k, 2*lo+at, i, entry, w)
+						break
+					}
+				}
+			}
+			got, s := must(f.Summary()), want.summary
+			if got.Ranks != 4 || got.Method != s.Method || got.Precision != s.Precision || got.Ordering != s.Ordering || isSingular(got) != isSingular(s) ||
+				!isSingular(s) && (got.Inertia != s.Inertia || got.Sign != s.Sign || !(math.Abs(got.LogDet-s.LogDet) < 1e-2)) {
+				t.Errorf("matrix %d: the summary is\n%+v, and that of one process\n%+v", k, got, s)
+			}
+		}
+	})
+	return wants
+}
+
+func isSingular(s factor.Summary) bool {
+	return slices.ContainsFunc(s.Warnings, func(w factor.Warning) bool { return w.Kind == factor.Singular })
+}
+
+// inBlocks returns an unsymmetric matrix whose blocks are of every kind: single rows, a large front, and a small one that
+// depends on it.
+func inBlocks() *crs.Matrix[float64] {
+	n, edges := testmatrix.Grid(13, 13, 13)
+	m, dense := testmatrix.Bordered(70, 69)
+	for _, e := range dense {
+		edges = append(edges, testmatrix.Edge{n + e[0], n + e[1]})
+	}
+	for _, e := range edges {
+		edges = append(edges, testmatrix.Edge{e[1], e[0]})
+	}
+	for k := range m {
+		edges = append(edges, testmatrix.Edge{n + k, 31 * k}, testmatrix.Edge{29 * k, n + m + k})
+	}
+	return testmatrix.General[float64](seeded(), n+2*m, edges)
+}
+
+func TestScatteredRowsFactorAsTheWholeMatrixDoes(t *testing.T) {
+	n, edges := testmatrix.Grid(9, 9, 8)
+	a, kkt := testmatrix.Definite[float64](seeded(), n, edges), testmatrix.KKT[float64](seeded(), n, edges, 3)
+	shifted := mapped(a, func(i, j int, x float64) float64 {
+		if i == j {
+			return x / 3
+		}
+		return x
+	})
+	floating := mapped(a, func(i, j int, _ float64) float64 {
+		if start, _ := a.Pattern().Arrays(); i == j {
+			return float64(start[i+1]-start[i]-1) / 7 * (1 + 0x1p-50)
+		}
+		return -1.0 / 7
+	})
+	t.Run("checks", func(t *testing.T) { // rows 300 and 381 lie with two ranks
+		r := joinsAlike(t, tacho.Options{Method: tacho.Cholesky}, a, withEntry(a, 381, 300, 1.001), withEntry(a, 300, 381, 1+1e-14),
+			withEntry(a, 381, 300, math.NaN()), withEntry(a, 600, 601, 2), floating)
+		if r[1].err == nil || r[2].err != nil || r[3].err == nil || r[4].err == nil || !isSingular(r[5].summary) {
+			t.Errorf("the matrices miss their cases: %v, %v, %v, %v, %v", r[1].err, r[2].err, r[3].err, r[4].err, r[5].summary)
+		}
+	})
+	t.Run("triangles", func(t *testing.T) {
+		joinsAlike(t, tacho.Options{Triangle: crs.Lower}, withEntry(a, 300, 381, math.NaN()), withEntry(a, 381, 300, math.Inf(1)))
+		joinsAlike(t, tacho.Options{Triangle: crs.Upper}, kkt.Triangle(crs.Upper, 0), inOtherUnits(kkt, 20).Triangle(crs.Upper, 0))
+	})
+	t.Run("a change of method", func(t *testing.T) {
+		if r := joinsAlike(t, tacho.Options{}, a, shifted, a); r[0].summary.Method != tacho.Cholesky || !strings.Contains(r[1].summary.Reason, "pivot") {
+			t.Errorf("the matrices miss their cases: %v, %v", r[0].summary, r[1].summary)
+		}
+	})
+	t.Run("ldl", func(t *testing.T) { joinsAlike(t, tacho.Options{}, kkt, shaken(kkt), inOtherUnits(kkt, 40), kkt) })
+	t.Run("lu", func(t *testing.T) {
+		general := inBlocks()
+		joinsAlike(t, tacho.Options{}, general, withEntry(general, 2197, 0, 3), inOtherUnits(general, 30), withEntry(general, 2197, 0, math.NaN()), general)
+	})
+	t.Run("mixed", func(t *testing.T) {
+		general, o := inBlocks(), tacho.Options{Mixed: true}
+		for _, r := range [][]result[float64]{joinsAlike(t, o, a, shifted, inOtherUnits(shifted, 100)), joinsAlike(t, o, general, general, inOtherUnits(general, 100))} {
+			if r[1].summary.Precision != "mixed" || r[2].summary.Precision != "double" {
+				t.Errorf("the matrices miss their cases: %v, %v", r[1].summary, r[2].summary)
+			}
+		}
+	})
+	t.Run("complex", func(t *testing.T) {
+		hermitian, symmetric := testmatrix.Indefinite[complex128](seeded(), n, edges, 0.2), testmatrix.Symmetric[complex128](seeded(), n, edges, 0.2)
+		joinsAlike(t, tacho.Options{}, hermitian, mapped(hermitian, func(_, _ int, x complex128) complex128 { return x * 1i }))
+		joinsAlike(t, tacho.Options{}, symmetric, mapped(symmetric, func(_, _ int, x complex128) complex128 { return cmplx.Conj(x) }))
+	})
+}
+
+func TestRankZeroLetsTheWholeMatrixGo(t *testing.T) {
+	n, edges := testmatrix.Grid(9, 9, 8)
+	onRanks(t, 3, func(w *World) {
+		for k, a := range []*crs.Matrix[float64]{testmatrix.Definite[float64](seeded(), n, edges), testmatrix.KKT[float64](seeded(), n, edges, 3), inBlocks()} {
+			o := tacho.Options{Mixed: k == 0}
+			want := must(must(tacho.Factorize(t.Context(), a, &o)).Condition(t.Context()))
+			start, columns := a.Pattern().Arrays()
+			starts, pattern, values := weak.Make(&start[0]), weak.Make(&columns[0]), weak.Make(&a.Values()[0])
+			o.Backend = (*tacho.Backend)(sealed.New(w.inner().Scattering(nil)))
+			f := must(tacho.Factorize(t.Context(), a, &o))
+			if runtime.GC(); starts.Value() != nil || pattern.Value() != nil || values.Value() != nil {
+				t.Errorf("the arrays of matrix %d are kept: %v, %v, %v", k, starts.Value(), pattern.Value(), values.Value())
+			}
+			if got := must(f.Condition(t.Context())); !(math.Abs(got/want-1) < 1e-6) {
+				t.Errorf("the condition of matrix %d is %g, want %g", k, got, want)
+			}
+			expect(t, f.Close(), nil)
+		}
+	})
+}
+
+// A gathering would have a rank send 16 bytes for each entry. A band has so little fill that all else takes less.
+func TestARefactorizationGathersNothing(t *testing.T) {
+	const n, band = 2000, 40
+	var edges []testmatrix.Edge
+	for i := range n {
+		for j := max(0, i-band); j < i; j++ {
+			edges = append(edges, testmatrix.Edge{j, i})
+		}
+	}
+	a := testmatrix.Definite[float64](seeded(), n, edges)
+	for _, method := range []factor.Method{tacho.Cholesky, tacho.LDL, tacho.LU} {
+		asEquals(t, n, func(rank, lo, hi int, factorize func(*crs.Matrix[float64], *tacho.Options) (*Joined[float64], error)) {
+			own := rowsOf(a, lo, hi)
+			f := must(factorize(own, &tacho.Options{Method: method}))
+			defer f.Close()
+			x, before := crs.NewDense[float64](hi-lo, 1), f.world.Link().Sent.Bytes
+			expect(t, f.Refactorize(t.Context(), own), nil)
+			expect(t, f.Solve(t.Context(), x, x, crs.Plain), nil)
+			must(f.Summary())
+			if sent := f.world.Link().Sent.Bytes - before; rank == 3 && sent >= 16*int64(own.NNZ()) {
+				t.Errorf("%s: a rank of %d entries sends %d bytes", method, own.NNZ(), sent)
+			}
+		})
+	}
+}
