@@ -7,6 +7,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
@@ -55,11 +56,19 @@ func (t *Triangle) twinRuns() []bool {
 	}
 	// The columns must agree too: every stretch of consecutive columns in a row starts and ends a run.
 	// Of the rows that repeat each other, the longest shows all of their stretches.
-	differs := slices.Clone(starts)
-	differs[n] = true
-	for i := range n {
-		if t.lower && differs[i+1] || !t.lower && differs[i] {
-			t.markStretches(i, starts)
+	starts[n] = true
+	marks := make([][]bool, t.parts())
+	t.eachPart(func(part, lo, hi int) {
+		marks[part] = make([]bool, n+1)
+		for i := lo; i < hi; i++ {
+			if t.lower && starts[i+1] || !t.lower && starts[i] {
+				t.markStretches(i, marks[part])
+			}
+		}
+	})
+	for _, part := range marks {
+		for i, marked := range part {
+			starts[i] = starts[i] || marked
 		}
 	}
 	if !worthMerging(countFalse(starts[:n]), n) {
@@ -107,30 +116,32 @@ func (t *Triangle) markStretches(i int, starts []bool) {
 }
 
 func (t *Triangle) mergeRuns(startsRun []bool) Compressed {
-	vertexOf := make([]int32, len(startsRun))
-	var weight []int32
-	entries := 0
+	vertexOf, vertices := Raw(len(startsRun)), len(startsRun)-countFalse(startsRun)
+	weight, leaders, start := make([]int32, vertices), make([]int, 0, vertices), make([]int, 1, vertices+1)
 	for i, starts := range startsRun {
 		if starts {
-			weight = append(weight, 0)
-			entries += len(t.row(i))
+			leaders, start = append(leaders, i), append(start, start[len(leaders)]+len(t.row(i)))
 		}
-		vertexOf[i] = int32(len(weight) - 1)
-		weight[len(weight)-1]++
+		vertexOf[i] = int32(len(leaders) - 1)
+		weight[len(leaders)-1]++
 	}
-	start, columns := make([]int, 1, len(weight)+1), make([]int, 0, entries/(len(vertexOf)/len(weight)))
-	i := 0
-	for _, w := range weight {
-		for _, j := range t.row(i) {
-			if startsRun[j] {
-				columns = append(columns, int(vertexOf[j]))
+	merged := Triangle{lo: start[:vertices], hi: make([]int, vertices), lower: t.lower}
+	merged.columns, merged.threads = memory.Raw[int](start[vertices]), min(t.threads, 1+start[vertices]/entriesPerThread)
+	merged.eachPart(func(_, lo, hi int) {
+		for v := lo; v < hi; v++ {
+			end := start[v]
+			for _, j := range t.row(leaders[v]) {
+				if startsRun[j] {
+					merged.columns[end] = int(vertexOf[j])
+					end++
+				}
 			}
+			merged.hi[v] = end
 		}
-		start, i = append(start, len(columns)), i+int(w)
-	}
-	g := (&Triangle{lo: start[:len(weight)], hi: start[1:], columns: columns, lower: t.lower, threads: min(t.threads, 1+len(columns)/entriesPerThread)}).Graph()
+	})
+	g := merged.Graph()
 	g.Weight = weight
-	return Compressed{*g, vertexOf, task.Serial(4 * g.Size())}
+	return Compressed{*g, vertexOf, task.Shared(4*g.Size(), min(MaxParts, start[vertices]/entriesPerThread))}
 }
 
 // areTwins compares the sorted lists of two adjacent vertices.

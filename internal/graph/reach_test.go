@@ -9,7 +9,8 @@ import (
 )
 
 func TestManyThreadsBuildAndLocalizeTheGraphOfOne(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(scatteringThreads))
+	const many = 6
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(many))
 	const n = 2 * squadVertices
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, lower := range []bool{false, true} {
@@ -26,10 +27,10 @@ func TestManyThreadsBuildAndLocalizeTheGraphOfOne(t *testing.T) {
 			start = append(start, len(columns))
 		}
 		var graphs [2]*Compressed
-		for k, threads := range []int{1, scatteringThreads} {
+		for k, threads := range []int{1, many} {
 			triangle := NewTriangle(start, columns, threads)
-			if triangle.threads != threads || !triangle.seemsScattered() {
-				t.Fatalf("%d threads of %d share a triangle that may not seem scattered", triangle.threads, threads)
+			if triangle.threads != threads {
+				t.Fatalf("%d threads of %d share the triangle", triangle.threads, threads)
 			}
 			graphs[k] = &Compressed{Graph: *triangle.Graph()}
 			graphs[k].Localize(threads)

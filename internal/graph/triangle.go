@@ -145,96 +145,40 @@ func (t *Triangle) Graph() *Graph {
 	if t.whole != nil {
 		return t.narrowed()
 	}
-	if t.threads >= scatteringThreads && t.seemsScattered() {
-		return t.scattered()
-	}
-	// start[v+2] first counts v's neighbours; start[v+1] is then the cursor of v's list, and ends as its end.
-	n := len(t.lo)
-	start := Ints(n + 2)
-	for i := range n {
-		row := t.row(i)
-		start[i+2] += int32(len(row))
-		for _, j := range row {
-			start[j+2]++
-		}
-	}
-	for v := range n {
-		start[v+2] += start[v+1]
-	}
-	adj, cursor := Raw(int(start[n+1])), start[1:]
-	for i := range n {
-		row := t.row(i)
-		own := adj[cursor[i]:][:len(row)]
-		cursor[i] += int32(len(row))
-		for k, j := range row {
-			own[k], adj[cursor[j]] = int32(j), int32(i)
-			cursor[j]++
-		}
-	}
-	return &Graph{Start: start[:n+1], Adj: adj, Weight: Filled(nil, n, 1)}
-}
-
-// scatteringThreads repay the atomic operations that let all of them write to any list, where those miss the cache anyway.
-const scatteringThreads = 6
-
-func (t *Triangle) seemsScattered() bool {
-	n, edges, far := len(t.lo), 0, 0
-	for k := range samples {
-		i := int(scatter(int32(k)) % uint32(n))
-		for _, j := range t.row(i) {
-			if edges++; float64(max(i-j, j-i)) > farShare*float64(n) {
-				far++
+	n, cursors := len(t.lo), make([][]int32, t.parts())
+	t.eachPart(func(part, lo, hi int) {
+		count := Ints(n)
+		for i := lo; i < hi; i++ {
+			row := t.row(i)
+			count[i] += int32(len(row))
+			for _, j := range row {
+				count[j]++
 			}
 		}
-	}
-	return float64(far) > scatteredShare*float64(edges)
-}
-
-// scattered is Graph for many threads. A row's images come in any order, and are sorted afterwards.
-func (t *Triangle) scattered() *Graph {
-	n := len(t.lo)
-	g, images := &Graph{Start: Raw(n + 1), Weight: Raw(n)}, Raw(n)
-	task.Run(t.threads, func(w *task.Worker) {
-		eachRow := func(body func(i int)) {
-			w.For((n+rowsPerTask-1)/rowsPerTask, func(_ *task.Worker, part int) {
-				for i := part * rowsPerTask; i < min(n, (part+1)*rowsPerTask); i++ {
-					body(i)
-				}
-			})
-		}
-		eachRow(func(i int) { images[i], g.Start[i+1], g.Weight[i] = 0, int32(len(t.row(i))), 1 })
-		eachRow(func(i int) {
-			for _, j := range t.row(i) {
-				atomic.AddInt32(&images[j], 1)
-			}
-		})
-		g.Start[0] = 0
-		for i, count := range images { // which become the ends of their places
-			own := g.Start[i+1]
-			if g.Start[i+1], images[i] = g.Start[i]+own+count, g.Start[i]+count; t.lower {
-				images[i] += own
-			}
-		}
-		g.Adj = Raw(int(g.Start[n]))
-		eachRow(func(i int) {
-			for _, j := range t.row(i) {
-				g.Adj[atomic.AddInt32(&images[j], -1)] = int32(i)
-			}
-		})
-		eachRow(func(i int) {
-			row, list := t.row(i), g.Neighbours(int32(i))
-			own, others := list[len(list)-len(row):], list[:len(list)-len(row)]
-			if t.lower {
-				own, others = list[:len(row)], list[len(row):]
-			}
-			for k, j := range row {
-				own[k] = int32(j)
-			}
-			slices.Reverse(others)
-			slices.Sort(others)
-		})
+		cursors[part] = count
 	})
+	g := &Graph{Start: Accumulate(cursors), Weight: cursors[0]}
+	g.Adj = Raw(int(g.Start[n]))
+	t.eachPart(func(part, lo, hi int) {
+		adj, cursor := g.Adj, cursors[part]
+		for i := lo; i < hi; i++ {
+			row := t.row(i)
+			own := adj[cursor[i]:][:len(row)]
+			cursor[i] += int32(len(row))
+			for k, j := range row {
+				own[k], adj[cursor[j]] = int32(j), int32(i)
+				cursor[j]++
+			}
+		}
+	})
+	Filled(g.Weight, n, 1)
 	return g
+}
+
+func (t *Triangle) parts() int { return min(t.threads, MaxParts) }
+
+func (t *Triangle) eachPart(body func(part, lo, hi int)) {
+	EachPart(t.parts(), t.lo, len(t.columns), body)
 }
 
 // narrowed copies both triangles.
@@ -272,7 +216,7 @@ func (t *Triangle) narrowed() *Graph {
 func (t *Triangle) Effort() task.Effort {
 	visits := 2 * (len(t.columns) + 4*len(t.lo))
 	if t.whole == nil {
-		return task.Serial(2 * visits)
+		return task.Shared(2*visits, min(MaxParts, len(t.columns)/entriesPerThread))
 	}
 	return task.Shared(visits, len(t.lo)/rowsPerTask)
 }

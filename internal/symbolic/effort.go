@@ -1,6 +1,9 @@
 package symbolic
 
-import "github.com/tacho-solver/tacho/internal/sys/task"
+import (
+	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/sys/task"
+)
 
 // The visits, in the unit of a graph's size, that each item of an analysis takes.
 const (
@@ -16,7 +19,7 @@ func (a *Analysis) OrderEffort() task.Effort { return a.rest.order }
 func (a *Analysis) Effort() (total task.Effort) {
 	t, n := a.tree, len(a.tree.Perm)
 	total.Then(task.Shared(visitsToJoin*n, n/columnsPerTask), task.Serial(visitsToNumber*n),
-		task.Shared(visitsToMap*(len(a.entries.List)+2*n), min(maxThreads, 1+a.pattern.NNZ()/entriesPerThread)))
+		task.Shared(visitsToMap*(len(a.entries.List)+2*n), min(graph.MaxParts, 1+a.pattern.NNZ()/entriesPerThread)))
 	var fronts task.Effort
 	below := make([]float64, t.Len()) // the span of the children
 	for s, p := range t.Parent {

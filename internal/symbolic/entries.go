@@ -3,12 +3,10 @@ package symbolic
 import (
 	"math"
 	"slices"
-	"sort"
 	"unsafe"
 
-	"github.com/tacho-solver/tacho/internal/graph"
-
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/task"
 )
@@ -52,12 +50,8 @@ func (e *Entries) Sources(lo, hi int32) []int32 {
 // Bytes returns the memory that the map holds.
 func (e *Entries) Bytes() int64 { return int64(4*len(e.Start) + 8*len(e.List)) }
 
-const (
-	// entriesPerThread repay a thread of the passes over A.
-	entriesPerThread = 50_000
-	// maxThreads bounds the passes' private arrays, each as long as the matrix.
-	maxThreads = 12
-)
+// entriesPerThread repay a thread of the passes over A.
+const entriesPerThread = 50_000
 
 // BothTriangles, in place of a triangle, has all entries of a matrix mapped. Those of the lower one of P A P' are mirrored.
 const BothTriangles crs.Triangle = -1
@@ -72,15 +66,14 @@ type entrySource struct {
 func newEntrySource(p *crs.Pattern, triangle crs.Triangle, threads int) *entrySource {
 	start, columns := p.Arrays()
 	return &entrySource{start: start, columns: columns, lower: triangle == crs.Lower, both: triangle == BothTriangles,
-		threads: min(task.Threads(threads), maxThreads, 1+len(columns)/entriesPerThread)}
+		threads: min(task.Threads(threads), graph.MaxParts, 1+len(columns)/entriesPerThread)}
 }
 
 // eachRun calls visit, in parallel by parts of the matrix, on runs of entries [lo, hi) of one row i.
 func (s *entrySource) eachRun(visit func(part, i, lo, hi int)) {
 	const stride = 8 // a cache line
-	task.For(s.threads, s.threads, func(_, part int) {
-		bound := func(part int) int { return sort.SearchInts(s.start[:len(s.start)-1], part*len(s.columns)/s.threads) }
-		for i, end := bound(part), bound(part+1); i < end; i++ {
+	graph.EachPart(s.threads, s.start[:len(s.start)-1], len(s.columns), func(part, first, end int) {
+		for i := first; i < end; i++ {
 			lo, hi := s.start[i], s.start[i+1]
 			if s.both {
 				visit(part, i, lo, hi)
@@ -108,37 +101,6 @@ func (s *entrySource) has(i, j int) bool {
 	return found
 }
 
-// accumulate turns the parts' counts for each row into their first places, and returns the rows' starts.
-func (s *entrySource) accumulate(counts [][]uint32) (start []uint32) {
-	n := len(counts[0])
-	start, before := memory.Raw[uint32](n+1), make([]uint32, s.threads+1)
-	span := func(part int) (lo, hi int) { return part * n / s.threads, (part + 1) * n / s.threads }
-	task.For(s.threads, s.threads-1, func(_, part int) {
-		lo, hi := span(part)
-		var total uint32
-		for _, count := range counts {
-			for _, c := range count[lo:hi] {
-				total += c
-			}
-		}
-		before[part+1] = total
-	})
-	for part := range s.threads {
-		before[part+1] += before[part]
-	}
-	start[0] = 0
-	task.For(s.threads, s.threads, func(_, part int) {
-		total := before[part]
-		for k, hi := span(part); k < hi; k++ {
-			for _, count := range counts {
-				count[k], total = total, total+count[k]
-			}
-			start[k+1] = total
-		}
-	})
-	return start
-}
-
 // bucket sorts the entries by their row of P A P'. Each place holds its column of P A P', doubled, plus mirrored,
 // until fillFronts rewrites it.
 func (s *entrySource) bucket(perm []int32) *Entries {
@@ -159,7 +121,7 @@ func (s *entrySource) bucket(perm []int32) *Entries {
 			count[min(row, inverse[j])]++
 		}
 	})
-	e := &Entries{Start: s.accumulate(next)}
+	e := &Entries{Start: graph.Accumulate(next)}
 	e.List = memory.Raw[Entry](int(e.Start[len(perm)]))
 	s.eachRun(func(part, i, lo, hi int) {
 		next, list, row := next[part], e.List, inverse[i]
