@@ -17,14 +17,14 @@ const edgePasses, edgePatience = 4, 100
 type edgeMover struct {
 	queue  gainQueue
 	rated  []ratedGain
-	passes int64
+	passes uint32
 	moved  []int32
 	visits int
 }
 
 type ratedGain struct {
-	pass int64 // in which the gain is valid and the vertex is listed
-	gain int32 // the strength towards the other side, less that towards its own
+	pass uint32 // in which the gain is valid and the vertex is listed
+	gain int32  // the strength towards the other side, less that towards its own
 }
 
 func (m *edgeMover) refine(g *level, b *Bisection) {
@@ -64,7 +64,10 @@ func (m *edgeMover) pass(g *level, b *Bisection, to uint8, patience int) (improv
 
 // rateBorder queues the listed vertices of one side, and drops those that have no cut edge.
 func (m *edgeMover) rateBorder(g *level, b *Bisection, from uint8) {
-	m.rated, m.moved, m.passes = graph.Sized(m.rated, g.Len()), m.moved[:0], m.passes+1
+	if m.moved, m.passes = m.moved[:0], m.passes+1; m.passes == 0 {
+		clear(m.rated[:cap(m.rated)])
+		m.passes = 1
+	}
 	m.queue.reset(1, 2*g.meanStrength)
 	listed := b.Cut[:0]
 	for _, v := range b.Cut {

@@ -42,6 +42,9 @@ type Team struct {
 func (f *Finder) Multilevel(ctx context.Context, h *Hierarchy, g *graph.Graph, style Style, seed [2]uint64) *Bisection {
 	f.style = style
 	f.start(h, g, seed)
+	if style == ByEdges { // once, not for each level
+		f.edges.rated = graph.Sized(f.edges.rated, g.Len())
+	}
 	middle := f.coarsen(ctx, f.given-1, max(coarsestSize, g.Len()/cheapShare))
 	for try := range cheapTries {
 		coarsest := f.coarsen(ctx, middle, coarsestSize)

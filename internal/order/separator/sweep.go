@@ -112,27 +112,35 @@ func (s *sweeper) readLevels(g *graph.Graph, b *Bisection, weight int32) {
 
 // search returns the level of least cost.
 func (s *sweeper) search(g *graph.Graph, root, weight int32) (bestLevel int32, best Weights) {
-	s.queue, s.distance = graph.Sized(s.queue, g.Len()), graph.Filled(s.distance, g.Len(), -1)
+	s.queue, s.distance = graph.Sized(s.queue, g.Len()+1), graph.Filled(s.distance, g.Len(), -1)
 	queue, distance := s.queue, s.distance
 	queue[0], distance[root] = root, 0
 	now := Weights{Right: weight}
 	for level, head, tail := int32(0), int32(0), int32(1); head < tail; level++ {
 		now[Left], now[Cut] = now[Left]+now[Cut], 0
-		for end := tail; head < end; head++ {
-			v := queue[head]
+		for _, v := range queue[head:tail] {
 			now[Cut] += g.Weight[v]
-			for _, u := range g.Neighbours(v) {
-				if distance[u] < 0 {
-					distance[u], queue[tail] = level+1, u
-					tail++
-				}
-			}
 		}
+		head, tail = tail, reach(g, queue[head:tail], distance, queue, tail, level+1)
 		if now[Right] -= now[Cut]; now.Cost() < best.Cost() {
 			bestLevel, best = level, now
 		}
 	}
 	return bestLevel, best
+}
+
+// reach queues the neighbours of a level that have no distance yet, and returns the queue's new tail. No branch waits for a
+// miss of the cache.
+func reach(g *graph.Graph, level, distance, queue []int32, tail, next int32) int32 {
+	start, adj := g.Start, g.Adj
+	for _, v := range level {
+		for _, u := range adj[start[v]:start[v+1]] {
+			known := distance[u]
+			distance[u], queue[tail] = int32(min(uint32(known), uint32(next))), u
+			tail -= known >> 31
+		}
+	}
+	return tail
 }
 
 func (s *sweeper) cutAt(b *Bisection, level int32, weights Weights) {
