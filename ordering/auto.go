@@ -47,7 +47,7 @@ func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, er
 			c.effort.Then(d.Effort())
 		}
 	}()
-	if c.method == ND || c.treeCut != nil || c.bandedLeaves {
+	if c.asksForDissection() {
 		d = c.startDissection(ctx, g)
 		return c.finishDissection(ctx, g, d, nil)
 	}
@@ -68,6 +68,10 @@ func (c *config) reduceFill(ctx context.Context, g *graph.Graph) (*candidate, er
 	}
 	rival, err := c.finishDissection(ctx, g, d, best)
 	return cheaper(best, rival, err)
+}
+
+func (c *config) asksForDissection() bool {
+	return c.method == ND || c.treeCut != nil || c.bandedLeaves
 }
 
 // orderMesh decides from the work that the mesh's width suggests, so that it seldom runs both methods.
@@ -129,7 +133,7 @@ func (c *config) minimumDegree(ctx context.Context, g *graph.Graph) (*candidate,
 func (c *config) startDissection(ctx context.Context, g *graph.Graph) *dissect.Dissection {
 	task.Step(ctx, "dissection")
 	opts := dissect.Options{Threads: c.threads, Seed: c.seed, MinBlock: c.minBlockSize, Factorizations: c.factorizations,
-		BandedLeaves: c.bandedLeaves}
+		Thorough: c.asksForDissection(), BandedLeaves: c.bandedLeaves}
 	if c.treeCut != nil {
 		opts.Levels = max(1, bits.Len32(uint32(g.TotalWeight()))-1-*c.treeCut)
 	}

@@ -12,7 +12,8 @@ type Method int
 const (
 	// Auto weighs [AMD] against [ND] by counts, and spends on the ordering what the factorizations can repay.
 	Auto Method = iota
-	// ND is multilevel nested dissection. It suits meshes, and large problems in general.
+	// ND is multilevel nested dissection. It suits meshes, and large problems in general. It searches longer than
+	// the dissection that Auto chooses.
 	ND
 	// AMD is approximate minimum degree. It suits small, tree-like and very irregular problems.
 	AMD

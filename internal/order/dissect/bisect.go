@@ -105,7 +105,7 @@ func (c *contest) run(w *task.Worker, first, end int) {
 func (c *contest) search(w *task.Worker, entry int) *separator.Bisection {
 	p, f := c.piece, &c.workers[w.ID()].finder
 	if entry == sweepEntry {
-		return f.Sweep(c.ctx, c.graph, p.sweeps())
+		return f.Sweep(c.ctx, c.graph, c.sweeps(p.lineage))
 	}
 	c.coarsened.Do(func() {
 		// Near the root there are not yet pieces for every thread.

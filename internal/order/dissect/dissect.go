@@ -22,6 +22,7 @@ type Options struct {
 	Levels         int  // of separators; 0 leaves the depth to the effort
 	MinBlock       int  // no separator leaves a side with fewer rows
 	Factorizations int  // that should repay the effort
+	Thorough       bool // spends more on fewer flops than those repay
 	BandedLeaves   bool // in place of minimum fill
 }
 

@@ -16,6 +16,9 @@ const (
 	// leastLeaves give the threads work to share, and largestLeaf vertices keep minimum fill near the cache.
 	// Smaller pieces are cut only for a payoff of cutPayoff, where the flops saved are about worth the time.
 	leastLeaves, largestLeaf, cutPayoff = 8, 40_000, 1500
+	// A thorough dissection counts its payoffs thoroughWorth times, has leaves of thoroughLeaf vertices at most, and always
+	// takes manySweeps. That saves a twentieth of the flops, and takes a third longer.
+	thoroughWorth, thoroughLeaf = 4, 4000
 	// tryPayoff is worth a second multilevel search where two searches differ by usualSpread. The worth follows
 	// the spread seen in the ancestors: about 2% on meshes, none on lattices, 10% on irregular graphs.
 	tryPayoff, usualSpread, maxSpread, maxExtraTries = 40_000, 0.05, 0.15, 12
@@ -69,8 +72,11 @@ func (l lineage) sweepsAlone() bool {
 func (l lineage) sweepsLost() bool { return l.sweepCost > sweepLost }
 
 func (d *Dissection) payoff(g *graph.Graph, l lineage, cut int32) float64 {
-	s := float64(cut)
-	return float64(d.Factorizations) * s * (s + l.boundary) * (frontsBelow*s + l.boundary) / float64(g.Size())
+	s, worth := float64(cut), float64(d.Factorizations)
+	if d.Thorough {
+		worth *= thoroughWorth
+	}
+	return worth * s * (s + l.boundary) * (frontsBelow*s + l.boundary) / float64(g.Size())
 }
 
 // ExpectedWork guesses, from the width of each component, the flops of all factorizations for each unit of the
@@ -107,8 +113,11 @@ func (d *Dissection) isLeaf(vertices int32, l lineage) bool {
 	if d.Levels > 0 {
 		return l.depth >= d.Levels || vertices < 3
 	}
-	n := int(vertices)
-	return n <= leastLeaf || n <= min(largestLeaf, d.g.Len()/leastLeaves) && l.payoff < cutPayoff
+	n, largest := int(vertices), largestLeaf
+	if d.Thorough {
+		largest = thoroughLeaf
+	}
+	return n <= leastLeaf || n <= min(largest, d.g.Len()/leastLeaves) && l.payoff < cutPayoff
 }
 
 // extraTries is the number of multilevel searches after the first. The k-th gains about 1/k of what the second does.
@@ -117,8 +126,8 @@ func (l lineage) extraTries(payoff float64) int {
 }
 
 // sweeps is the number of breadth-first searches that a piece is worth. The root has no payoff to go by.
-func (l lineage) sweeps() int {
-	if l.depth == 0 || l.payoff >= sweepsPayoff {
+func (d *Dissection) sweeps(l lineage) int {
+	if d.Thorough || l.depth == 0 || l.payoff >= sweepsPayoff {
 		return manySweeps
 	}
 	return 1
