@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 )
 
 // Handles are numbers that are never used twice, so a stale one is an error and not a crash.
@@ -100,4 +102,7 @@ func forget(id uintptr) bool {
 // several times in each small solve.
 var ballast = make([]byte, 64<<20)
 
-func init() { runtime.KeepAlive(&ballast) }
+func init() {
+	runtime.KeepAlive(&ballast)
+	memory.PrepareHeap()
+}

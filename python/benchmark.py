@@ -47,8 +47,12 @@ def added_to_a_solve(f: tacho.Factor, b: np.ndarray) -> float:
     return float(np.median(gaps))
 
 
+def one_copy(b: np.ndarray) -> float:
+    return float(np.median([seconds(b.copy) for _ in range(21)]))
+
+
 def main() -> None:
-    print(f"{'problem':20}{'rows':>8}{'tacho ms':>10}{'spsolve ms':>12}{'ratio':>8}{'f.solve adds µs':>17}")
+    print(f"{'problem':20}{'rows':>8}{'tacho ms':>10}{'spsolve ms':>12}{'ratio':>8}{'f.solve adds µs':>17}{'b.copy µs':>11}")
     for name, rows in problems():
         a, b = rows.tocsc(), np.ones(rows.shape[0])
         ours: list[float] = []
@@ -57,7 +61,8 @@ def main() -> None:
             ours += [seconds(partial(tacho.solve, a, b))]
             theirs += [seconds(partial(spsolve, a, b))]
         best, peer, added = min(ours), min(theirs), added_to_a_solve(tacho.factorize(a), b)
-        print(f"{name:20}{len(b):8}{1e3 * best:10.2f}{1e3 * peer:12.2f}{best / peer:8.3f}{1e6 * added:17.1f}", flush=True)
+        times = f"{1e3 * best:10.2f}{1e3 * peer:12.2f}{best / peer:8.3f}{1e6 * added:17.1f}{1e6 * one_copy(b):11.1f}"
+        print(f"{name:20}{len(b):8}{times}", flush=True)
 
 
 if __name__ == "__main__":

@@ -117,6 +117,8 @@ _INT64: np.dtype[np.signedinteger] = np.dtype(np.int64)
 
 def vectors(b: MatrixLike, code: int, rows: int, what: str = "b") -> Dense:
     """One or several vectors for a factor of this type. For a real factor they may be complex: see `columns`."""
+    if type(b) is np.ndarray and b.dtype is DTYPES[code] and b.shape == (rows,) and b.flags.carray:
+        return b  # after a long solve, each further line would miss the cache
     array = as_array(b)
     if not 1 <= array.ndim <= 2 or len(array) != rows:
         raise Error(f"{what} has the shape {array.shape}; expected ({rows},) or ({rows}, k)")
