@@ -101,6 +101,9 @@ func withAnalysis(err error, s method.Structures, p *crs.Pattern) error {
 	if s.Pattern() == nil || !s.Pattern().Equal(p) {
 		return err
 	}
+	if s.General != nil { // the retry has other values
+		s.General = s.General.Unscaled()
+	}
 	a := new(Analysis)
 	a.open().Structures = s
 	return &analyzedError{err, a}
