@@ -136,7 +136,7 @@ func (a *Matrix[T]) firstMismatch(conjugate bool) (i, j int, found bool) {
 func (a *Matrix[T]) onlyTriangle() Triangle {
 	p := a.pattern
 	var lower, upper bool
-	for i := range p.rows {
+	for i := 0; i < p.rows && (!lower || !upper); i++ {
 		for k := p.rowStart[i]; k < p.rowStart[i+1]; k++ {
 			lower = lower || p.columns[k] < i && a.values[k] != 0
 			upper = upper || p.columns[k] > i && a.values[k] != 0

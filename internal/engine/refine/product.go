@@ -148,17 +148,35 @@ func (s System[T]) Deduct(r, x crs.Dense[T], sizes []float64) {
 	}
 }
 
-// isPlain reports the commonest case: one real vector and a triangle, as files have it, in this process.
+// isPlain reports the commonest case: one real vector, and a matrix that is in this process.
 func (s System[T]) isPlain(r, x crs.Dense[T]) bool {
-	return r.Stride == 1 && x.Stride == 1 && !scalar.IsComplex[T]() && s.Triangle != 0 && s.Shares == nil
+	return r.Stride == 1 && x.Stride == 1 && !scalar.IsComplex[T]() && s.Shares == nil
 }
 
 // subtractPlain is Deduct for that. With sizes it does SumRows in the same pass.
 func (s System[T]) subtractPlain(r, x []T, sizes, sums []float64) {
 	if values := s.Matrix.Values(); scalar.IsSingle[T]() {
-		subtractTriangle(s.rows(), scalar.Parts[float32](values), scalar.Parts[float32](r), scalar.Parts[float32](x), sizes, sums)
+		subtractReal(s.rows(), scalar.Parts[float32](values), scalar.Parts[float32](r), scalar.Parts[float32](x), sizes, sums)
 	} else {
-		subtractTriangle(s.rows(), scalar.Parts[float64](values), scalar.Parts[float64](r), scalar.Parts[float64](x), sizes, sums)
+		subtractReal(s.rows(), scalar.Parts[float64](values), scalar.Parts[float64](r), scalar.Parts[float64](x), sizes, sums)
+	}
+}
+
+func subtractReal[T scalar.Real](rows *storedRows, values, r, x []T, sizes, sums []float64) {
+	if rows.triangle != 0 {
+		subtractTriangle(rows, values, r, x, sizes, sums)
+		return
+	}
+	start, columns := rows.start[:len(r)+1], rows.columns[:len(values)]
+	for i, sum := range r {
+		size, moduli := 0.0, 0.0
+		for p := start[i]; p < start[i+1]; p++ {
+			term := values[p] * x[columns[p]]
+			sum, size, moduli = sum-term, size+math.Abs(float64(term)), moduli+math.Abs(float64(values[p]))
+		}
+		if r[i] = sum; sizes != nil {
+			sizes[i], sums[i] = sizes[i]+size, sums[i]+moduli
+		}
 	}
 }
 

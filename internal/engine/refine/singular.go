@@ -46,6 +46,12 @@ func (g *gauge[T]) weigh(x, b crs.Dense[T], rows []int32) evidence {
 	scaled := func(z T, by, unit float64) complex128 {
 		return complex(real(scalar.Complex(z))*by/unit, imag(scalar.Complex(z))*by/unit)
 	}
+	modulus := func(z complex128) float64 {
+		if scalar.IsComplex[T]() {
+			return cmplx.Abs(z)
+		}
+		return math.Abs(real(z))
+	}
 	for _, i := range rows {
 		d := g.d[i]
 		ri, bi, wi := scaled(g.residual.Data[i], d, unit), scaled(b.Data[int(i)*b.Stride], d, unit), g.sizes[i]*d/unit
@@ -54,7 +60,7 @@ func (g *gauge[T]) weigh(x, b crs.Dense[T], rows []int32) evidence {
 			xi = cmplx.Conj(scaled(x.Data[int(i)*x.Stride], 1/d, xUnit))
 		}
 		rs, bs, ws = rs+real(ri*cmplx.Conj(ri)), bs+real(bi*cmplx.Conj(bi)), ws+wi*wi
-		xb, xr, xw = xb+xi*bi, xr+xi*ri, xw+cmplx.Abs(xi)*wi
+		xb, xr, xw = xb+xi*bi, xr+xi*ri, xw+modulus(xi)*wi
 	}
 	return evidence{math.Sqrt(ws / bs), math.Sqrt(rs / bs), xw / cmplx.Abs(xb), cmplx.Abs(xr) / cmplx.Abs(xb)}
 }
@@ -74,7 +80,8 @@ func peak[T scalar.Number](x []T, d []float64) (growth float64, row int) {
 func feedBack[T scalar.Number](b, x []T, d []float64) {
 	growth, _ := peak(x, d)
 	for i, entry := range x {
-		b[i] = scalar.From[T](scalar.Complex(entry) / complex(growth*d[i], 0) / complex(d[i], 0))
+		z, by := scalar.Complex(entry), growth*d[i]
+		b[i] = scalar.From[T](complex(real(z)/by/d[i], imag(z)/by/d[i]))
 	}
 }
 

@@ -38,7 +38,7 @@ func isFrontal(counts []int32) bool {
 const (
 	// tinyRows are ordered by exact minimum degree, with a word for each row's neighbours.
 	tinyRows = 64
-	// smallRows go straight to minimum degree, without the choices and the allocations of a whole ordering.
+	// In one block of several, smallRows go straight to minimum degree, without the choices and the allocations of a whole ordering.
 	smallRows = 2048
 	// From sharedRows on, threads share the ordering of one block.
 	sharedRows = 30_000
@@ -160,7 +160,7 @@ func (o *blockOrderer) orderBlock(ctx context.Context, b, threads int, small *sm
 		o.blocks[b] = o.orderTiny(rows, lo)
 		return ordering.AMD, nil
 	}
-	if len(rows) <= smallRows && !o.keeps && last == nil && o.Method == ordering.AMD {
+	if len(rows) <= smallRows && len(o.Ends) > 1 && !o.keeps && last == nil && o.Method == ordering.AMD {
 		if err := small.order(ctx, o, rows, lo); err != nil {
 			return 0, err
 		}

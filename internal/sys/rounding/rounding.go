@@ -26,6 +26,7 @@ type Judge[T scalar.Number] struct {
 	Conjugate         bool // the matrix is meant to be Hermitian, and not equal to its plain transpose
 
 	lower, upper bool // that triangle stands for the matrix
+	measured     bool // a pair of rows has been
 	rows         []rowScale
 }
 
@@ -89,36 +90,58 @@ func (r *Judge[T]) PlainlyExplains(i, j int, x, y T) bool {
 	return r.within(i, j, x, y, math.Sqrt(d)*math.Sqrt(e))
 }
 
-// Explains is the whole rule. It measures every row, once, if the plain part does not settle the matter.
+// Explains is the whole rule. Where the plain part does not settle the matter, it measures the two rows. The first such pair
+// usually shows that the matrix is unsymmetric; at the second it measures every row, once.
 func (r *Judge[T]) Explains(i, j int, x, y T) bool {
 	if r.PlainlyExplains(i, j, x, y) {
 		return true
 	}
-	if r.rows == nil {
-		r.measureRows()
+	var u, v rowScale
+	if r.measured || r.lower || r.upper {
+		if r.rows == nil {
+			r.measureRows()
+		}
+		u, v = r.rows[i], r.rows[j]
+	} else {
+		u, v, r.measured = r.measureRow(i), r.measureRow(j), true
 	}
-	u, v := r.rows[i], r.rows[j]
 	largest := max(u.offDiagonal, v.offDiagonal, min(u.diagonal, v.diagonal))
 	return r.within(i, j, x, y, max(u.low*v.low, min(u.high*v.high, largest)))
+}
+
+func (r *Judge[T]) startRow(i int) rowScale {
+	d := r.diagonal(i)
+	return rowScale{diagonal: d, high: math.Sqrt(d)}
+}
+
+// eachNeighbour visits the finite entries of a row that count, off the diagonal.
+func (r *Judge[T]) eachNeighbour(i int, visit func(k int, size float64)) {
+	for at := r.RowStart[i]; at < r.RowStart[i+1]; at++ {
+		k, size := r.Columns[at], scalar.Abs(r.Values[at])
+		if (k < i && !r.upper || k > i && !r.lower) && scalar.IsFinite(size) {
+			visit(k, size)
+		}
+	}
+}
+
+// measureRow takes a whole matrix.
+func (r *Judge[T]) measureRow(i int) rowScale {
+	s := r.startRow(i)
+	r.eachNeighbour(i, func(k int, size float64) { s.meet(size, r.diagonal(k), r.tolerance()) })
+	return s
 }
 
 func (r *Judge[T]) measureRows() {
 	r.rows = make([]rowScale, len(r.RowStart)-1)
 	for i := range r.rows {
-		d := r.diagonal(i)
-		r.rows[i] = rowScale{diagonal: d, high: math.Sqrt(d)}
+		r.rows[i] = r.startRow(i)
 	}
 	for i := range r.rows {
-		for at := r.RowStart[i]; at < r.RowStart[i+1]; at++ {
-			k, size := r.Columns[at], scalar.Abs(r.Values[at])
-			if k == i || r.lower && k > i || r.upper && k < i || !scalar.IsFinite(size) {
-				continue
-			}
-			r.rows[i].meet(size, r.rows[k].diagonal, r.tolerance())
-			if r.lower || r.upper {
+		r.eachNeighbour(i, func(k int, size float64) {
+			if r.rows[i].meet(size, r.rows[k].diagonal, r.tolerance()); r.lower || r.upper {
 				r.rows[k].meet(size, r.rows[i].diagonal, r.tolerance())
 			}
-		}
+		})
 	}
 }
 

@@ -21,11 +21,14 @@ func (p *Product) Divide(z complex128) {
 
 // normalize moves to the exponent what a number has beyond a safe range.
 func (p *Product) normalize(z complex128) complex128 {
-	size := max(math.Abs(real(z)), math.Abs(imag(z)))
-	if size > 0x1p-400 && size < 0x1p400 {
+	if square := real(z)*real(z) + imag(z)*imag(z); square > 0x1p-800 && square < 0x1p800 {
 		return z
 	}
-	_, e := math.Frexp(size)
+	return p.rescale(z)
+}
+
+func (p *Product) rescale(z complex128) complex128 {
+	_, e := math.Frexp(max(math.Abs(real(z)), math.Abs(imag(z))))
 	p.exponent += e
 	return complex(math.Ldexp(real(z), -e), math.Ldexp(imag(z), -e))
 }

@@ -1,7 +1,7 @@
 // Package scalar holds what generic code needs to know about the four number types.
 //
-// The functions on single values branch on the type's size and kind. Loops that matter
-// work on whole slices instead, through [Parts].
+// The functions on single values branch on the type's size and alignment, which the compiler knows; a switch on the type
+// would wait for the run. Loops that matter most work on whole slices, through [Parts].
 package scalar
 
 import (
@@ -27,11 +27,11 @@ func Size[T Number]() int {
 // IsComplex reports whether T has an imaginary part.
 func IsComplex[T Number]() bool {
 	var x T
-	switch any(x).(type) {
-	case complex64, complex128:
-		return true
+	if unsafe.Alignof(0.) < 8 { // as on 32-bit systems, so it is that of complex64
+		_, single := any(x).(complex64)
+		return single || unsafe.Sizeof(x) == 16
 	}
-	return false
+	return unsafe.Sizeof(x) > unsafe.Alignof(x)
 }
 
 // IsSingle reports whether T is made of float32.
@@ -49,28 +49,29 @@ func Roundoff[T Number]() float64 {
 
 // Complex widens x.
 func Complex[T Number](x T) complex128 {
-	switch x := any(x).(type) {
-	case float32:
-		return complex(float64(x), 0)
-	case float64:
-		return complex(x, 0)
-	case complex64:
-		return complex128(x)
+	switch p := unsafe.Pointer(&x); {
+	case unsafe.Sizeof(x) == 4:
+		return complex(float64(*(*float32)(p)), 0)
+	case unsafe.Sizeof(x) == 16:
+		return *(*complex128)(p)
+	case IsComplex[T]():
+		return complex128(*(*complex64)(p))
+	default:
+		return complex(*(*float64)(p), 0)
 	}
-	return any(x).(complex128)
 }
 
 // From rounds z to T. A real T drops the imaginary part.
 func From[T Number](z complex128) (x T) {
-	switch p := any(&x).(type) {
-	case *float32:
-		*p = float32(real(z))
-	case *float64:
-		*p = real(z)
-	case *complex64:
-		*p = complex64(z)
-	case *complex128:
-		*p = z
+	switch p := unsafe.Pointer(&x); {
+	case unsafe.Sizeof(x) == 4:
+		*(*float32)(p) = float32(real(z))
+	case unsafe.Sizeof(x) == 16:
+		*(*complex128)(p) = z
+	case IsComplex[T]():
+		*(*complex64)(p) = complex64(z)
+	default:
+		*(*float64)(p) = real(z)
 	}
 	return x
 }
@@ -122,8 +123,8 @@ func negateOdd[R Real](x []R) {
 	}
 }
 
-// Taxicab returns |Re x| + |Im x|, which is within a factor of sqrt 2 of the modulus. It is cheap enough for a loop,
-// since the caller has asked [IsComplex] once, and the size is a constant.
+// Taxicab returns |Re x| + |Im x|, which is within a factor of sqrt 2 of the modulus. It is cheap enough for a loop.
+// The caller passes [IsComplex].
 func Taxicab[T Number](x T, isComplex bool) float64 {
 	switch p := unsafe.Pointer(&x); {
 	case unsafe.Sizeof(x) == 4:
