@@ -23,6 +23,8 @@ func TestLSQReportsTheRankAndTheResidual(t *testing.T) {
 		t.Errorf("without its outlier: %+v", r)
 	}
 	invokeWithStdin(t, line, "solve", "-", "--transpose", "--precision", "single", "--verbose").succeeds("3 x 2")
+	invokeWithStdin(t, line, "lsq", "-", "--runs", "2").succeeds()
+	invokeWithStdin(t, market("array real general", "1 3|1|2|3"), "lsq", "-", "--runs", "2").succeeds()
 	invokeWithStdin(t, market("array real general", "3 2|1|1|1|2|2|2"), "lsq", "-").fails(exitOK, "rank 1")
 	invokeWithStdin(t, market("coordinate real general", "0 2 0"), "lsq", "-").succeeds()
 	invokeWithStdin(t, market("coordinate real general", "2 3 0"), "lsq", "-").fails(exitOK, "rank 0")

@@ -122,7 +122,7 @@ func (r *Run) Add(lap engine.Lap) {
 
 // Again returns a run that shows nothing, for [Result.Sample].
 func (r *Run) Again() *Run {
-	return &Run{Result: Result{Command: r.Command, Matrix: r.Matrix, N: r.N, NNZA: r.NNZA, Threads: r.Threads}, Sampled: r.Sampled, Progress: r.Progress}
+	return &Run{Result: Result{Command: r.Command, Matrix: r.Matrix, N: r.N, Rows: r.Rows, NNZA: r.NNZA, Threads: r.Threads}, Sampled: r.Sampled, Progress: r.Progress}
 }
 
 // Sample takes the samples of another run of the same job, but for those of its reading.
