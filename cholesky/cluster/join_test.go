@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -114,6 +115,27 @@ func TestAMistakeOnOneRankIsAnErrorOnAll(t *testing.T) {
 		expect(t, f.Solve(t.Context(), x, x, crs.Plain), factor.ErrNotFactored)
 		expect(t, f.Close(), nil)
 	})
+}
+
+func TestACancellationOnOneRankSaysNothingOfTheMatrix(t *testing.T) {
+	a := grid[float64](30, 30)
+	for _, o := range []tacho.Options{{Mixed: true}, {Method: tacho.LeastSquares}} {
+		asEquals(t, 900, func(rank, lo, hi int, factorize func(*crs.Matrix[float64], *tacho.Options) (*Joined[float64], error)) {
+			own := rowsOf(a, lo, hi)
+			f := must(factorize(own, &o))
+			defer f.Close()
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			if rank == 3 {
+				cancel()
+			}
+			expect(t, f.Refactorize(ctx, own), context.Canceled)
+			expect(t, f.Refactorize(t.Context(), own), nil)
+			if s := must(f.Summary()); s.Fallback != "" {
+				t.Errorf("the factor falls back: %s", s.Fallback)
+			}
+		})
+	}
 }
 
 func TestJoiningNeedsARunningMPI(t *testing.T) {

@@ -53,7 +53,7 @@ func (m *Mixed[T, S]) Factor(ctx context.Context, a refine.System[T]) (err error
 		switch err = m.Single.Factor(ctx, single); {
 		case err == nil:
 			doubt, err = m.doubt(ctx, a)
-		case ctx.Err() == nil && !IsOfResources(err) && !errors.Is(err, factor.ErrClosed):
+		case !IsCutShort(ctx, err):
 			doubt, err = "in single precision, "+err.Error(), nil
 		}
 	}
@@ -66,11 +66,12 @@ func (m *Mixed[T, S]) Factor(ctx context.Context, a refine.System[T]) (err error
 	return m.FallBack(ctx, a, doubt)
 }
 
-// IsOfResources reports whether memory or the disk has failed, which says nothing of the matrix.
-func IsOfResources(err error) bool {
+// IsCutShort reports whether a call has ended in a way that says nothing of the matrix: memory or the disk has failed, or it
+// was cancelled, perhaps on another rank alone.
+func IsCutShort(ctx context.Context, err error) bool {
 	_, tooLarge := errors.AsType[*crs.LimitError](err)
 	_, ofDisk := errors.AsType[*factor.ScratchError](err)
-	return tooLarge || ofDisk
+	return tooLarge || ofDisk || ctx.Err() != nil || errors.Is(err, context.Canceled) || errors.Is(err, factor.ErrClosed)
 }
 
 // doubt returns why a single factor should not be used, or "". Its rounding errors must not decide the inertia, nor

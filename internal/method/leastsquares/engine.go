@@ -147,7 +147,7 @@ func (e *Engine[T]) tryQuickly(ctx context.Context) (done bool, err error) {
 	if err == nil {
 		err = e.estimateCondition(ctx)
 	}
-	if engine.IsOfResources(err) || ctx.Err() != nil {
+	if engine.IsCutShort(ctx, err) {
 		return false, err
 	}
 	return err == nil && (e.rate() <= slowestRate || e.rate() <= slowestRate*e.drift && e.recovers(ctx)), nil
