@@ -95,6 +95,7 @@ func joinsAlike[T crs.Scalar](t *testing.T, o tacho.Options, matrices ...*crs.Ma
 			}
 			got, s := must(f.Summary()), want.summary
 			if got.Ranks != 4 || got.Method != s.Method || got.Precision != s.Precision || got.Ordering != s.Ordering || isSingular(got) != isSingular(s) ||
+				s.Method != tacho.LU && got.NNZ != s.NNZ ||
 				!isSingular(s) && (got.Inertia != s.Inertia || got.Sign != s.Sign || !(math.Abs(got.LogDet-s.LogDet) < 1e-2)) {
 				t.Errorf("matrix %d: the summary is\n%+v, and that of one process\n%+v", k, got, s)
 			}
@@ -172,6 +173,21 @@ func TestScatteredRowsFactorAsTheWholeMatrixDoes(t *testing.T) {
 		hermitian, symmetric := testmatrix.Indefinite[complex128](seeded(), n, edges, 0.2), testmatrix.Symmetric[complex128](seeded(), n, edges, 0.2)
 		joinsAlike(t, tacho.Options{}, hermitian, mapped(hermitian, func(_, _ int, x complex128) complex128 { return x * 1i }))
 		joinsAlike(t, tacho.Options{}, symmetric, mapped(symmetric, func(_, _ int, x complex128) complex128 { return cmplx.Conj(x) }))
+	})
+}
+
+func TestAFallBackOrdersForTheMatchingThatItFinds(t *testing.T) {
+	n, edges := testmatrix.Grid(30, 30)
+	first := withEntry(testmatrix.Definite[float64](seeded(), n, edges), 1, 0, 2)
+	later := mapped(first, func(i, j int, _ float64) float64 { return 1e100 * math.Sin(float64(i*j+2*i+j+1)) })
+	want := must(must(tacho.Factorize(t.Context(), later, nil)).Summary())
+	asEquals(t, n, func(_, lo, hi int, factorize func(*crs.Matrix[float64], *tacho.Options) (*Joined[float64], error)) {
+		f := must(factorize(rowsOf(first, lo, hi), &tacho.Options{Mixed: true}))
+		defer f.Close()
+		expect(t, f.Refactorize(t.Context(), rowsOf(later, lo, hi)), nil)
+		if got := must(f.Summary()); got.Precision != "double" || got.NNZ > want.NNZ*21/20 {
+			t.Errorf("a %s factor has %d entries, and a new one %d", got.Precision, got.NNZ, want.NNZ)
+		}
 	})
 }
 

@@ -24,6 +24,8 @@ type Factor[T crs.Scalar] struct {
 	engine.Factor[T]
 	Analysis *symbolic.Analysis
 	General  *lu.Analysis // in its place
+
+	scattered bool // the matrix, and so each engine has an analysis of its own
 }
 
 func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) (err error) {
@@ -55,6 +57,7 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 	if err != nil {
 		return err
 	}
+	f.scattered = system.Shares != nil
 	rules := c.Rules()
 	rules.Vetted, rules.Tracks = vetted, s.expectsChanges()
 	return f.Start(ctx, func(ctx context.Context) (engine.Engine[T], error) {

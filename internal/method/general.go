@@ -27,6 +27,8 @@ type Structures struct {
 	General   *lu.Analysis
 	// Symmetry is that of the values, once they have been seen.
 	Symmetry Symmetry
+	// orderOptions are those of the first [Prepare], in case it must order again.
+	orderOptions *[]ordering.Option
 }
 
 // Form says how to read the matrix.
@@ -142,7 +144,7 @@ func prepare[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Config) (s 
 		}
 	}
 	reason := ""
-	s.Symmetry = cmp.Or(s.Symmetry, c.Symmetry)
+	s.Symmetry, s.orderOptions = cmp.Or(s.Symmetry, c.Symmetry), cmp.Or(s.orderOptions, new(c.OrderOptions))
 	eitherLDL := c.Method == factor.LDL && scalar.IsComplex[T]() && c.Pivoting.Signs == nil && !c.Pivoting.Positive
 	if (c.Method == "" || eitherLDL) && s.Symmetry == EitherSymmetry && c.Triangle == 0 && s.Triangle() == 0 && c.Backend.Pivots() {
 		_, watch := engine.Begin(ctx, c.Log, checkingPhase(s))

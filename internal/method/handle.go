@@ -38,6 +38,8 @@ func (f *Factor[T]) Summary(ctx context.Context) (factor.Summary, error) {
 	case f.Analysis == nil && f.General == nil:
 		s.Reason = "the factor was saved so"
 		return s, nil
+	case f.Analysis != nil && f.scattered: // a second engine would count the order after its supernodes were merged
+		s.NNZ, s.Flops = f.Analysis.Counts()
 	}
 	s.Ordering, s.Reason = Structures{Structure: f.Analysis, General: f.General}.Ordering().String(), cmp.Or(s.Reason, "it was asked for")
 	return s, nil

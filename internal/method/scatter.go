@@ -47,26 +47,24 @@ func discard[T crs.Scalar](m *crs.Matrix[T], s Structures) {
 	*m = crs.Matrix[T]{}
 }
 
-// reanalyze gathers the matrix for an engine of another method or precision. It keeps the first order, unless that had pairs.
+// reanalyze gathers the matrix for an engine of another method or precision. It keeps the first order, unless that went with
+// a matching or with pairs: other values may have others, on which it would fill far more.
 func reanalyze[T crs.Scalar](ctx context.Context, a refine.System[T], first Structures, c Config) (s Structures, err error) {
 	if a, err = a.Whole(); err != nil {
 		return s, err
 	}
 	ctx, s = c.Backend.Ordering(engine.Watched(ctx, nil)), Structures{Symmetry: first.Symmetry}
 	c.Log, c.Analysis, c.Changing, c.Symmetry, c.Triangle = nil, Structures{}, nil, first.Symmetry, first.Triangle()
-	paired := first.General == nil && first.Structure.Scale() != nil
-	if !paired {
-		c.OrderOptions = []ordering.Option{ordering.WithPermutation(graph.Widen(first.Rows()))}
-	}
-	switch {
+	switch c.OrderOptions = *first.orderOptions; {
 	case first.General != nil:
 		c.Method = factor.LU
 		if s, _, err = prepare(ctx, a.Matrix, &c); err == nil {
 			s.General.Reason = first.General.Reason
 		}
-	case paired:
+	case first.Structure.Scale() != nil:
 		s.Structure, err = AnalyzeMatrix(ctx, a.Matrix, &c)
 	default:
+		c.OrderOptions = []ordering.Option{ordering.WithPermutation(graph.Widen(first.Rows()))}
 		s.Structure, err = c.Analyze(ctx, a.Matrix.Pattern())
 	}
 	if err == nil {
