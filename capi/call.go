@@ -75,7 +75,7 @@ func fail(t *C.host_thread, err error) int32 {
 	if code == C.TACHO_INTERRUPTED {
 		err = errors.New("the call was interrupted")
 	}
-	replace(&t.message, err.Error())
+	replace(&t.message, inHostTerms(err))
 	t.row = C.int64_t(row)
 	return code
 }

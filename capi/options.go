@@ -54,6 +54,24 @@ var realOptions = map[string]setter[[]float64]{
 
 var truths = map[string]bool{"true": true, "false": false, "1": true, "0": false}
 
+// hostTerms are the names of tacho.h for what the root package's messages call by those of Go.
+var hostTerms = strings.NewReplacer(
+	"Options.ScratchDir", "the option scratch",
+	"the option ScratchDir", "the option scratch",
+	"the option MaxMemory", "the option max_memory",
+	"the option Fit", "the option weights or damping",
+	"the option Pivoting", "the option threshold, signs, regularization, shift or floor",
+	", which crs.Matrix.Hermitian makes of a triangle", "")
+
+// inHostTerms returns the message of an error, with the options named as the host sets them.
+func inHostTerms(err error) string {
+	text := hostTerms.Replace(err.Error())
+	if e, ok := errors.AsType[*tacho.OptionError](err); ok {
+		text = strings.Replace(text, "the option "+e.Field, "the option "+strings.ToLower(e.Field), 1)
+	}
+	return text
+}
+
 func set[V any](o *tacho.Options, setters map[string]setter[V], name string, value V) error {
 	apply, ok := setters[name]
 	if !ok {

@@ -132,7 +132,8 @@ int tacho_analysis_permutation(const tacho_analysis *s, int64_t *rows);
 /* Factors a by the method that suits it: Cholesky, LDL', LU or, unless it is square, least squares. */
 int tacho_factorize(tacho_factor **f, const tacho_matrix *a, const tacho_options *o);
 
-/* Factors a matrix of the same type and pattern, in the same storage. Another pattern leaves f as it was. */
+/* Factors a matrix of the same type and pattern, in the same storage. Another pattern leaves f as it was.
+ * A factor that has found a symmetry needs it again; the method lu needs none. */
 int tacho_refactorize(tacho_factor *f, const tacho_matrix *a);
 
 /* The same, for a matrix that has changed only in the given rows: it redoes what depends on those. A change in another
@@ -187,7 +188,7 @@ int tacho_shape(const tacho_factor *f, int64_t *rows, int64_t *cols, int *type);
 /* {"method", "reason", "rows", "cols", "rank", "nullity", "ordering", "nnz_l", "flops", "precision", "fallback", "threads",
  *  "logdet", "determinant_sign", "determinant_phase", "inertia": {"positive", "negative", "zero"},
  *  "smallest_pivot": {"row", "value", "ratio", "tiny"}, "pivoting": {"pairs", "delays", "replaced", "stored", "blocks"},
- *  "fill_growth", "reorder", "warnings"}.
+ *  "fill_growth", "reorder", "scratch_bytes", "warnings"}.
  * The first call after a factorization takes a solve or two, which expose a singular matrix. */
 int tacho_summary(const tacho_factor *f, const char **json);
 
@@ -216,7 +217,8 @@ int tacho_arrays_copy(const tacho_arrays *r, const char *name, void *buffer);
 /* The sparse matrix "a" that was factored, with all updates and downdates, and whole or one triangle as it was given. */
 int tacho_factored_matrix(tacho_arrays **r, const tacho_factor *f);
 
-/* "basis": orthonormal vectors of the null space, one after another. It takes a semidefinite or least-squares factor. */
+/* "basis": orthonormal vectors of the null space, one after another. It takes a semidefinite factor, or one for
+ * least squares with no more columns than rows. */
 int tacho_null_space(tacho_arrays **r, const tacho_factor *f);
 
 /* The sparse matrix "inverse": the entries of inv(A) at the positions of where, or for NULL at all those of a Cholesky

@@ -1,5 +1,6 @@
 """All that a factor offers, against dense NumPy."""
 
+import os
 import pickle
 
 import numpy as np
@@ -153,6 +154,25 @@ def test_refinement_measures_and_improves_a_copy(general, b):
     assert f.refine(rough, b, steps=0)[1].backward_error > 1e-6
 
 
+@pytest.mark.parametrize("shape", [(36,), (36, 3)])
+def test_a_real_fit_measures_the_whole_of_a_complex_residual(general, rng, shape):
+    a, b = general[:, :20], rng.standard_normal(shape) + 1j * rng.standard_normal(shape)
+    x, report = tacho.factorize(a).refine(np.zeros((20, *shape[1:])), b)
+    close(x, np.linalg.lstsq(a.toarray(), b, rcond=None)[0])
+    assert report.residual_norm == pytest.approx(np.linalg.norm(b - a @ x, axis=0).max())
+
+
+def test_a_jacobian_keeps_its_zeros_in_coo_and_may_lose_its_symmetry_under_lu():
+    def jacobian(corner):
+        return sp.coo_array(([2.0, corner, 1, 2], ([0, 0, 1, 1], [0, 1, 0, 1])))
+
+    f = tacho.factorize(jacobian(1), method="lu")
+    with pytest.raises(tacho.PatternError, match="zeros"):
+        f.refactorize(jacobian(0).todia())
+    f.refactorize(jacobian(0))
+    close(f.solve([2, 3]), np.ones(2))
+
+
 def test_least_squares_takes_new_weights(general, b, rng):
     a, weights = general[:, :20], 1 + rng.random(36)
     dense = a.toarray()
@@ -180,6 +200,9 @@ def test_triangles_and_the_selected_inverse(spd, general):
     close(f.solve_triangle(f.solve_triangle(np.eye(36), "T")), inverse)
     close(f.inverse_diagonal(), inverse.diagonal())
     close(f.selected_inverse(spd).toarray(), inverse * (spd.toarray() != 0))
+    for shape in (3, 3), (36, 3), (36, 40):
+        with pytest.raises(tacho.Error, match="where has the shape"):
+            f.selected_inverse(np.eye(*shape))
     selected = f.selected_inverse().tocoo()
     assert selected.nnz >= 2 * f.summary.nnz_l - 36
     close(selected.data, inverse[selected.row, selected.col])
@@ -250,6 +273,8 @@ def test_an_operator_pickles_and_a_bare_handle_does_not():
 def test_a_factor_too_large_for_memory_goes_to_a_directory(tmp_path):
     line = sp.diags([-1.0, 2.1, -1.0], [-1, 0, 1], shape=(22, 22))
     a, b = sp.kronsum(sp.kronsum(line, line), line).tocsr(), np.arange(22.0**3)
-    f = tacho.factorize(a, max_memory=7e6, scratch=tmp_path)
+    (tmp_path / "scratch").mkdir()
+    (directory,) = os.scandir(tmp_path)  # a path whose str is not its name
+    f = tacho.factorize(a, max_memory=7e6, scratch=directory)
     assert f.summary.scratch_bytes > 7e6
     assert np.array_equal(f.solve(b), tacho.factorize(a).solve(b))

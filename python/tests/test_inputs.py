@@ -30,10 +30,24 @@ def test_what_single_precision_cannot_hold_is_refused():
     assert f.solve([1e-30, 1e-300]) == pytest.approx([1, 0])
 
 
-def test_masks_odd_steps_and_unknown_options_are_refused():
+@pytest.mark.parametrize(("wrong", "text"), [(np.ma.masked_array([1, 0], [True, False]), "masked"), ([1, [0, 1]], "no array")])
+def test_no_argument_may_be_masked_or_ragged(wrong, text):
+    f, fit = tacho.factorize(EYE), tacho.factorize(EYE, damping=0)
+    for call in (
+        f.solve,
+        f.update,
+        tacho.factorize,
+        lambda v: f.solve_sparse(ONES, x_rows=v),
+        lambda v: fit.refactorize(EYE, weights=v),
+        lambda v: tacho.solve(EYE, ONES, weights=v),
+        lambda v: tacho.solve(EYE, ONES, permutation=v),
+    ):
+        with pytest.raises(tacho.Error, match=text):
+            call(wrong)
+
+
+def test_odd_steps_and_unknown_options_are_refused():
     f = tacho.factorize(np.eye(2))
-    with pytest.raises(tacho.Error, match="masked"):
-        f.solve(np.ma.masked_array([1, 2], [True, False]))
     for steps in (2.0, -1, 2**32):
         with pytest.raises(tacho.Error, match="steps"):
             f.refine([0, 0], [1, 1], steps)
@@ -67,9 +81,17 @@ def test_unsorted_duplicate_read_only_entries_are_summed_and_left_alone(general,
     assert all(map(np.array_equal, [a.data, a.indices, a.indptr, b], before))
 
 
-def test_narrow_duplicates_do_not_wrap_round():
-    a = sp.coo_array((np.array([100, 100], np.int8), ([0, 0], [0, 0])))
-    close(tacho.solve(a, [200]), np.ones(1))
+@pytest.mark.parametrize(("value", "total"), [(np.int8(100), 200), (np.True_, 1)])
+@pytest.mark.parametrize("form", ["csr", "coo"])
+def test_narrow_duplicates_sum_alike_in_a_and_b(form, value, total):
+    twice = sp.csr_array((np.array([value, value]), [0, 0], [0, 2])).asformat(form)
+    if form == "csr":
+        twice.indptr, twice.indices = twice.indptr.astype(np.int64), twice.indices.astype(np.int32)
+    f = tacho.factorize(twice)
+    for x in f.solve([[total]]), f.solve(twice), f.solve_sparse(twice), tacho.solve([[total]], twice):
+        close(x, np.ones((1, 1)))
+    assert twice.data.tolist() == [value, value]
+    assert twice.dtype == value.dtype
 
 
 @pytest.mark.parametrize("form", [sp.csr_array, sp.csc_array])
@@ -130,6 +152,9 @@ def tampered(**arrays):
         (EYE, ONES, {"permutation": [0.5, 1]}, ValueError, "whole numbers"),
         (EYE, ONES, {"permutation": [1, 1]}, ValueError, "permutation"),
         (EYE, ONES, {"max_memory": 1}, tacho.LimitError, "needs"),
+        (EYE, ONES, {"max_memory": 1, "scratch": "."}, tacho.LimitError, "with the option scratch,"),
+        (EYE, ONES, {"method": "lu", "damping": 1}, ValueError, "the option weights or damping:"),
+        (EYE, ONES, {"method": "lu", "triangle": "lower"}, ValueError, "the option triangle: LU takes a whole matrix$"),
         (np.ones((2, 2)), ONES, {}, np.linalg.LinAlgError, "singular"),
         (-EYE, ONES, {"method": "cholesky"}, tacho.NotPositiveDefiniteError, "not positive definite"),
         ([[1, 2], [3, 4]], ONES, {"method": "ldl"}, tacho.NotSymmetricError, "symmetric"),

@@ -1,7 +1,8 @@
 """NumPy's and SciPy's arrays, to the library and back. Nothing here changes an input."""
 
+import copy
 from ctypes import addressof, byref, c_char, c_int64
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -57,18 +58,36 @@ def address(array: NDArray[np.generic] | None) -> int | None:
         return array.ctypes.data
 
 
-def as_array(b: MatrixLike) -> NDArray[np.generic]:
-    if type(b) is np.ndarray:
-        return b
-    if np.ma.is_masked(b):
-        raise Error("the array has masked entries; fill them first")
-    return np.asarray(b.toarray() if sp.issparse(b) else b)
+def as_array(values: object, what: str) -> NDArray[np.generic]:
+    """Every dense argument enters here."""
+    if type(values) is np.ndarray:
+        return values
+    if sp.issparse(values):
+        return np.asarray(summable(values).toarray())
+    if np.ma.is_masked(values):
+        raise Error(f"{what} has masked entries; fill them first")
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise Error(f"{what} is no array: {error}") from None
+
+
+def summable(sparse: object) -> sp.coo_array:
+    """The entries, such that sums of duplicates are right: integers do not wrap round, and Booleans stay True."""
+    a = cast("sp.coo_array", sparse)
+    entries = copy.copy(a) if a.format == "coo" else a.copy().tocoo()  # SciPy's copy gives the indices one type
+    if entries.dtype.kind == "b":
+        entries = entries.copy()
+        entries.sum_duplicates()
+    elif entries.dtype.kind in "iu":
+        entries.data = entries.data.astype(float)
+    return entries
 
 
 def as_columns(w: MatrixLike) -> MatrixLike:
     """A matrix as it is, and a vector as one column."""
     if not sp.issparse(w):
-        w = np.asarray(w)
+        w = as_array(w, "W")
     return w.reshape((w.shape[0], 1)) if w.ndim == 1 else w
 
 
@@ -77,18 +96,15 @@ class Matrix:
 
     def __init__(self, a: MatrixLike) -> None:
         if not sp.issparse(a):
-            a = np.asarray(a)
+            a = as_array(a, "the matrix")
         if a.ndim != 2:
             raise Error(f"the matrix has the shape {a.shape}; expected two dimensions")
         if isinstance(a, np.ndarray):
             rows = sp.csr_array(packed(a, DTYPES[type_code(a, "the matrix")]))
-        elif a.dtype.kind == "b":  # duplicates are True, as SciPy has them
-            rows = a.tocsr(copy=True)
-            rows.sum_duplicates()
+        elif a.dtype.kind == "b" or (a.format == "coo" and a.dtype.kind in "iu"):
+            rows = summable(a).tocsr()
         elif a.format in ("csr", "csc"):
             rows = a
-        elif a.format == "coo" and a.dtype.kind not in "fc":  # duplicates must not wrap round as they are summed
-            rows = sp.csr_array((a.data.astype(float), (a.row, a.col)), shape=a.shape)
         else:
             rows = a.tocsr()
         self.shape: tuple[int, int] = rows.shape
@@ -119,13 +135,13 @@ def vectors(b: MatrixLike, code: int, rows: int, what: str = "b") -> Dense:
     """One or several vectors for a factor of this type. For a real factor they may be complex: see `columns`."""
     if type(b) is np.ndarray and b.dtype is DTYPES[code] and b.shape == (rows,) and b.flags.carray:
         return b  # after a long solve, each further line would miss the cache
-    array = as_array(b)
+    array = as_array(b, what)
     if not 1 <= array.ndim <= 2 or len(array) != rows:
         raise Error(f"{what} has the shape {array.shape}; expected ({rows},) or ({rows}, k)")
     return rounded(array, code | type_code(array, what) & COMPLEX, what)
 
 
-def stored_rows(entries: sp.coo_array | sp.coo_matrix, rows: int) -> tuple[NDArray[np.generic], NDArray[np.signedinteger]]:
+def stored_rows(entries: sp.coo_array, rows: int) -> tuple[NDArray[np.generic], NDArray[np.signedinteger]]:
     """The rows of a sparse b that hold entries, and their numbers."""
     if entries.ndim > 2 or entries.shape[0] != rows:
         raise Error(f"b has the shape {entries.shape}; expected ({rows},) or ({rows}, k)")
@@ -153,16 +169,16 @@ def empty_like(b: Dense, rows: int) -> Dense:
     return np.empty((rows, *b.shape[1:]), b.dtype)
 
 
-def integers(values: ArrayLike, what: str) -> NDArray[np.signedinteger]:
-    array = np.asarray(values)
+def integers(values: object, what: str) -> NDArray[np.signedinteger]:
+    array = cast("NDArray[np.floating]", as_array(values, what))
     whole = array.dtype.kind in "iu" or (array.dtype.kind == "f" and np.all((abs(array) < 2**31) & (array == np.trunc(array))))
     if array.ndim != 1 or not whole:
         raise Error(f"{what} has the shape {array.shape} and the type {array.dtype}; expected a list of whole numbers")
     return packed(array, _INT64)
 
 
-def reals(values: ArrayLike, what: str) -> Dense:
-    array = np.asarray(values)
+def reals(values: object, what: str) -> Dense:
+    array = as_array(values, what)
     if array.ndim != 1 or type_code(array, what) & COMPLEX:
         raise Error(f"{what} has the shape {array.shape} and the type {array.dtype}; expected a list of real numbers")
     return packed(array, DTYPES[0])

@@ -1,8 +1,10 @@
 """Solving and factoring."""
 
 import copy
+import dataclasses
 import functools
 import json
+import math
 import os
 from collections.abc import Callable
 from ctypes import byref, c_double
@@ -18,7 +20,7 @@ from ._arrays import Dense, Matrix, MatrixLike, address
 from ._errors import AccuracyError, Error, ForkError, UnsupportedError, warn
 from ._factored import Factored, shape_of
 from ._library import ROW_MAJOR, Handle, ask, call, make
-from ._options import Options, options_handle
+from ._options import Options, c_text, options_handle
 from ._results import Advice, LUParts, Phase, Phases, Refinement, warnings_from_json
 
 Trans: TypeAlias = Literal["N", "T", "H"]
@@ -36,7 +38,7 @@ def solve(A: MatrixLike, b: MatrixLike, **options: Unpack[Options]) -> Dense:
 
     The solution is refined and checked. It is in single precision only if both A and b are.
     """
-    a, b = Matrix(A), arrays.as_array(b)
+    a, b = Matrix(A), arrays.as_array(b, "b")
     code = a.code & (arrays.type_code(b, "b") | arrays.COMPLEX)
     rows, cols = a.shape
     b = arrays.vectors(b, code, rows)
@@ -62,16 +64,10 @@ def factorize(A: MatrixLike, **options: Unpack[Options]) -> "Factor":
 
 def load(path: str | os.PathLike[str], **options: Unpack[Options]) -> "Factor":
     """Read a factor that `Factor.save` or the command wrote. It takes the options refinement, threads, max_memory and scratch."""
-    handle = make("load", _path(path), options_handle(options))
+    handle = make("load", c_text(path, "the path"), options_handle(options))
     f = Factor(handle, *shape_of(handle), options)
     f._may_fall_back = f._unchecked = f.warns and f.summary.precision == "mixed"
     return f
-
-
-def _path(path: str | os.PathLike[str]) -> bytes:
-    if b"\0" in (name := os.fsencode(path)):
-        raise Error(f"the path {path!r} has a null byte")
-    return name
 
 
 class Factor(Factored):
@@ -80,6 +76,8 @@ class Factor(Factored):
     def __init__(self, handle: Handle, shape: tuple[int, int], code: int, options: Options) -> None:
         super().__init__(handle, shape, code, options)
         self._analysis = options.pop("analysis", None)
+        if scratch := options.get("scratch"):
+            options["scratch"] = os.fspath(scratch)
         self._options = copy.deepcopy(options) if options else options
 
     def solve(self, b: MatrixLike, trans: Trans = "N") -> Dense:
@@ -94,7 +92,7 @@ class Factor(Factored):
         None is all the rows; a sparse b tells its own. With two short lists this reads little of the factor.
         """
         if b_rows is None and sp.issparse(b):
-            b, b_rows = arrays.stored_rows(b.tocoo(), self.shape[0])
+            b, b_rows = arrays.stored_rows(arrays.summable(b), self.shape[0])
         given = None if b_rows is None else arrays.integers(b_rows, "b_rows")
         wanted = None if x_rows is None else arrays.integers(x_rows, "x_rows")
         b = arrays.vectors(b, self._code, self.shape[0] if given is None else len(given))
@@ -122,8 +120,20 @@ class Factor(Factored):
             raise Error(f"steps is {steps!r}; expected a whole number, 0 or more")
         rows, cols = self.shape
         x, b = arrays.alike(arrays.vectors(x, self._code, cols, "x").copy(), arrays.vectors(b, self._code, rows), "x")
-        blocks = ROW_MAJOR, arrays.columns(b, self._code), address(b), rows, address(x), cols
-        return x, Refinement(**json.loads(ask("refine", self._handle, steps, *blocks)))
+        report = self._refine(x, b, steps)
+        if report.residual_norm and b.dtype != self.dtype:
+            pairs = zip(np.atleast_2d(x.T), np.atleast_2d(b.T), strict=True)
+            report = dataclasses.replace(report, residual_norm=max(self._complex_residual(*pair) for pair in pairs))
+        return x, report
+
+    def _refine(self, x: Dense, b: Dense, steps: int) -> Refinement:
+        blocks = ROW_MAJOR, arrays.columns(b, self._code), address(b), len(b), address(x), len(x)
+        return Refinement(**json.loads(ask("refine", self._handle, steps, *blocks)))
+
+    def _complex_residual(self, x: Dense, b: Dense) -> float:
+        """That of one column, of which a real factor measures the two parts apart."""
+        parts = (self._refine(part(x).copy(), part(b).copy(), 0).residual_norm for part in (np.real, np.imag))
+        return math.hypot(*(math.inf if norm is None else norm for norm in parts))
 
     def refactorize(self, A: MatrixLike, *, weights: ArrayLike | None = None, damping: float | None = None) -> None:
         """Factor a matrix of the same pattern, in the same storage. Another pattern leaves the factor as it was.
@@ -188,7 +198,7 @@ class Factor(Factored):
         return estimate.value
 
     def null_space(self) -> Dense:
-        """An orthonormal basis, as columns. It takes a semidefinite factor, or one for least squares."""
+        """An orthonormal basis, as columns. It takes a semidefinite factor, or one for least squares that is not wide."""
         basis, rows = arrays.take(make("null_space", self._handle), "basis", self.dtype), self.shape[1]
         return basis.reshape(basis.size // max(1, rows), rows).T
 
@@ -201,6 +211,8 @@ class Factor(Factored):
     def selected_inverse(self, where: "MatrixLike | None" = None) -> sp.csr_array:
         """The entries of inv(A) on the pattern of a Cholesky factor, which includes A's, or of `where` within that."""
         pattern = None if where is None else Matrix(where)
+        if pattern and pattern.shape != self.shape:
+            raise Error(f"where has the shape {pattern.shape}; expected {self.shape}")
         result = make("selected_inverse", self._handle, pattern and pattern.handle(pattern.code))
         return arrays.take_matrix(result, "inverse", self.dtype, self.shape)
 
@@ -230,7 +242,7 @@ class Factor(Factored):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the factor and its matrix, whole or not at all, for `load` and the command, in every later release."""
-        call("save", self._handle, _path(path))
+        call("save", self._handle, c_text(path, "the path"))
 
     def __reduce__(self) -> tuple[Callable[..., "Factor"], tuple[_Stored, tuple[int, int], int, Options], dict[str, bool]]:
         stored: _Stored

@@ -8,7 +8,7 @@ from ctypes import byref, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import NoReturn
 
-from ._errors import ERRORS, Error, ForkError, UnsupportedError
+from ._errors import ERRORS, Error, ForkError, PatternError, UnsupportedError
 
 # The constants of tacho.h.
 CSC, INT64 = 4, 8
@@ -123,6 +123,8 @@ def _error(library: ctypes.CDLL, code: int) -> Error:
     kind, message = ERRORS.get(code, Error), library.tacho_error_message().decode(errors="replace")
     if kind is ForkError:
         message += '; start processes with multiprocessing.get_context("spawn"), or before the first call of tacho'
+    elif kind is PatternError:
+        message += "; if only its zeros differ, store them in CSR, CSC or COO: sums, DIA and dense arrays drop them"
     error = kind(message)
     if (row := library.tacho_error_row()) >= 0:
         error.row = row

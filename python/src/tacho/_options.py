@@ -1,10 +1,9 @@
 """The keyword arguments of a factorization."""
 
 from collections.abc import Mapping
-from os import PathLike
+from os import PathLike, fsencode
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import address, integers, reals
@@ -60,13 +59,20 @@ class Options(TypedDict, total=False):
 _INTEGER_LISTS = ("permutation", "classes", "changing", "signs")
 
 
+def c_text(value: str | bytes | PathLike[str], what: str) -> bytes:
+    """A word or a path, as the system spells it."""
+    if b"\0" in (text := fsencode(value)):
+        raise Error(f"{what} has a null byte: {value!r}")
+    return text
+
+
 def options_handle(options: Options) -> Handle | None:
     if not options:
         return None
     handle = make("options_new")
     given: Mapping[str, object] = options
     for name, value in given.items():
-        if name not in Options.__annotations__ or (isinstance(value, str) and "\0" in value):
+        if name not in Options.__annotations__:
             raise Error(f"there is no option {name}={value!r}; expected one of {', '.join(Options.__annotations__)}")
         if value is None:
             continue
@@ -75,11 +81,12 @@ def options_handle(options: Options) -> Handle | None:
                 raise Error("the option analysis: expected the result of tacho.analyze")
             call("options_set_analysis", handle, analysis)
         elif name in _INTEGER_LISTS:
-            rows = integers(np.asarray(value), name)
+            rows = integers(value, name)
             call("options_set_integers", handle, name.encode(), len(rows), address(rows))
         elif name == "weights":
-            weights = reals(np.asarray(value), name)
+            weights = reals(value, name)
             call("options_set_reals", handle, name.encode(), len(weights), address(weights))
         else:
-            call("options_set", handle, name.encode(), str(value).encode())
+            text = c_text(value if isinstance(value, bytes | PathLike) else str(value), f"the option {name}")
+            call("options_set", handle, name.encode(), text)
     return handle
