@@ -71,7 +71,7 @@ func New[T crs.Scalar](ctx context.Context, a *symbolic.Analysis, limits engine.
 	}
 	store := supernodal.NewStore(p.layout, kernels)
 	if p.plan == nil {
-		p.planBeside(memory.Touches(store.Blocks))
+		p.planBeside(memory.Touches(ctx, store.Blocks))
 		symbolic.Remember(a, p)
 	}
 	e := Over(engine.Supernodal[T]{Counts: engine.CountsOf[T](a), Solver: supernodal.NewSolver(store, limits.Threads)}, limits)

@@ -4,6 +4,7 @@ package memory
 // unless it happens once, in parallel, and in huge pages.
 
 import (
+	"context"
 	"unsafe"
 
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
@@ -70,13 +71,17 @@ func Zeros[T scalar.Number](n int) []T {
 const touchBytes = 4 * pageBytes
 
 // Touches cuts large [Blocks] into tasks that have the system supply their huge pages. They spoil the numbers.
-func Touches[T scalar.Number](blocks [][]T) (tasks []func()) {
+// A gigabyte can take seconds, so they do nothing once the context has ended.
+func Touches[T scalar.Number](ctx context.Context, blocks [][]T) (tasks []func()) {
 	for lo, hi, bytes := 0, 0, 0; hi < len(blocks) && hasHugePages; {
 		if bytes, hi = bytes+len(blocks[hi])*scalar.Size[T](), hi+1; bytes < touchBytes {
 			continue
 		}
 		run := blocks[lo:hi]
 		lo, bytes, tasks = hi, 0, append(tasks, func() {
+			if ctx.Err() != nil {
+				return
+			}
 			for _, block := range run {
 				for i := 0; i < len(block); i += pageBytes / scalar.Size[T]() {
 					block[i] = 0
