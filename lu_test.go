@@ -351,24 +351,31 @@ func TestTheSchurComplementByEveryMethod(t *testing.T) {
 	}
 }
 
+// The failed matrix has a tiny first row and column. Under its scaling, the retry's tiny first entry passes for a good pivot.
 func TestTheAnalysisOfAFailedLUDoesNotLendItsScaling(t *testing.T) {
-	const n = 72 // large enough for fronts
-	dense := func(entry func(i, j int) float64) *crs.Matrix[float64] {
-		var entries []float64
-		for k := range n * n {
-			entries = append(entries, entry(k/n, k%n))
+	for _, n := range []int{8, 72} { // without fronts, and with
+		dense := func(entry func(i, j int) float64) *crs.Matrix[float64] {
+			var entries []float64
+			for k := range n * n {
+				entries = append(entries, entry(k/n, k%n))
+			}
+			return square(entries...)
 		}
-		return square(entries...)
-	}
-	_, err := tacho.Factorize(t.Context(), dense(func(i, _ int) float64 { return math.Ldexp(1, 400*(i%2)-200) }), &tacho.Options{Method: tacho.LU})
-	analysis := tacho.AnalysisOf(err)
-	if analysis == nil {
-		t.Fatalf("a matrix of rank 1 gave %v", err)
-	}
-	rng := seeded(1)
-	a := dense(func(int, int) float64 { return rng.NormFloat64() })
-	want, _ := mat.LogDet(crs.View(a))
-	if s := must(must(tacho.Factorize(t.Context(), a, &tacho.Options{Analysis: analysis})).Summary()); math.Abs(s.LogDet-want) > 1e-9 || len(s.Warnings) > 0 {
-		t.Errorf("the log-determinant is %g, with the warnings %v; expected %g", s.LogDet, s.Warnings, want)
+		rankOne := dense(func(i, j int) float64 { return math.Ldexp(1, 200*(min(i, 1)+min(j, 1))) })
+		_, err := tacho.Factorize(t.Context(), rankOne, &tacho.Options{Method: tacho.LU,
+			Ordering: []ordering.Option{ordering.WithMethod(ordering.Natural)}})
+		analysis := tacho.AnalysisOf(err)
+		if analysis == nil {
+			t.Fatalf("%d rows: a matrix of rank 1 gave %v", n, err)
+		}
+		rng := seeded(1)
+		a := dense(func(int, int) float64 { return rng.NormFloat64() })
+		a.Values()[0] = 1e-14
+		want, _ := mat.LogDet(crs.View(a))
+		s := must(must(tacho.Factorize(t.Context(), a, &tacho.Options{Analysis: analysis})).Summary())
+		if math.Abs(s.LogDet-want) > 1e-9 || s.SmallestPivot.Tiny || len(s.Warnings) > 0 {
+			t.Errorf("%d rows: the log-determinant is %g, with the smallest pivot %+v and the warnings %v; expected %g",
+				n, s.LogDet, s.SmallestPivot, s.Warnings, want)
+		}
 	}
 }
