@@ -163,6 +163,19 @@ func TestAutoDissectsOnceFactorizationsRepayIt(t *testing.T) {
 	}
 }
 
+func TestEachOfManyBodiesIsDissected(t *testing.T) {
+	const bodies = 9
+	body := grid(15, 15, 15)
+	one, all := body.pattern(t, upper), union(slices.Repeat([]mesh{body}, bodies)...)
+	for _, option := range []ordering.Option{dissection, ordering.WithFactorizations(100)} {
+		o := order(t, all.pattern(t, upper), option)
+		verify(t, all, o)
+		if each, alone := o.Flops()/bodies, order(t, one, option).Flops(); each > 1.25*alone {
+			t.Errorf("each body takes %g flops, and one alone %g", each, alone)
+		}
+	}
+}
+
 func TestAGivenPermutationIsCountedOrRefused(t *testing.T) {
 	m := grid(4, 1, 1)
 	p := m.pattern(t, upper)

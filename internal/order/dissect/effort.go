@@ -120,6 +120,17 @@ func (d *Dissection) isLeaf(vertices int32, l lineage) bool {
 	return n <= leastLeaf || n <= min(largest, d.g.Len()/leastLeaves) && l.payoff < cutPayoff
 }
 
+// repaysFirstCut judges a component of the whole graph, which inherits no payoff, by its width. A wide one is no mesh.
+func (d *Dissection) repaysFirstCut(p *piece) bool {
+	if p.hi-p.lo <= leastLeaf {
+		return false
+	}
+	g, l := &p.store.view(p.lo, p.hi).Graph, p.lineage
+	width := separator.Width(g)
+	l.payoff = d.payoff(g, l, width)
+	return float64(width) <= expanderCut*float64(g.TotalWeight()) && !d.isLeaf(p.hi-p.lo, l)
+}
+
 // extraTries is the number of multilevel searches after the first. The k-th gains about 1/k of what the second does.
 func (l lineage) extraTries(payoff float64) int {
 	return int(min(maxExtraTries, math.Sqrt(payoff/tryPayoff*l.spread/usualSpread)))

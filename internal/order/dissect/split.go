@@ -149,6 +149,9 @@ func (d *Dissection) extract(s *side) (pieces []piece) {
 		p := piece{lo: lo, hi: s.copyComponent(root, lo, d.order), store: s.to}
 		lo, p.lineage = p.hi, s.part(float64(p.hi-p.lo)/float64(s.hi-s.lo))
 		vertices, leaf := d.order[p.lo:p.hi], d.isLeaf(p.hi-p.lo, p.lineage)
+		if leaf && s.depth == 0 {
+			leaf = !d.repaysFirstCut(&p)
+		}
 		if !leaf && s.parent != nil && !p.sweepsAlone() {
 			p.hierarchy = s.finder.Inherit(s.parent, &s.from.Graph, vertices, s.room.Take(float64(p.hi-p.lo)/float64(s.hi-p.lo)))
 		}
