@@ -101,8 +101,12 @@ func (t *trial[T]) expand() {
 
 func (t *trial[T]) sweep() {
 	lanes := t.set.Lanes
-	sums := make([]T, 3*lanes*lanes)
+	sums := make([]T, 64*lanes)
 	args := Sweep[T]{Depth: t.IntN(3 * lanes), Columns: t.IntN(5 * lanes), Solves: t.IntN(2), Sums: &sums[0]}
+	if t.IntN(4) == 0 { // mostly large enough for several streams
+		args.Depth = 1 + t.IntN(12)
+		args.Columns = (10_000 + t.IntN(9000)) / max(2, args.Depth) / (scalar.Size[T]() / 4)
+	}
 	if args.LastStep = args.Depth % lanes; args.LastStep > 0 && t.IntN(2) == 0 {
 		args.LastStep = lanes
 	}
@@ -114,6 +118,9 @@ func (t *trial[T]) sweep() {
 	for _, sweep := range []func(*Set[T], *Sweep[T]){(*Set[T]).Forward, (*Set[T]).Backward} {
 		t.compare(func(s *Set[T], a, b, c []T) {
 			args.M, args.Narrow, args.Front, args.Wide, args.Parent = &a[0], &b[0], &c[0], &c[args.Depth], &b[100]
+			for j := range args.Columns { // so that long sums stay near 1
+				c[args.Depth+j] /= scalar.FromReal[T](1 + float64(args.Columns)/100)
+			}
 			a[size] /= 0 * a[size] // a NaN that must not leak
 			sweep(s, &args)
 			a[size] = 0

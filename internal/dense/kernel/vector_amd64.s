@@ -3091,21 +3091,166 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+32, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+8
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+32, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x05, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip9
+	ANDQ  $+31, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+4
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ    R8, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y9, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y10, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y11, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	ADDQ    CX, R8
+	SUBQ    $+1, R10
+	CMPQ    R10, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+8
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+4
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -3130,13 +3275,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -3146,9 +3291,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPS  Y1, Y0, Y0
 	VMOVUPS (R8), Y1
 	VADDPS  Y0, Y1, Y1
@@ -3156,11 +3301,11 @@ skip13:
 	ADDQ    CX, R8
 	SUBQ    $+8, SI
 	CMPQ    SI, $+8
-	JGE     loop10
+	JGE     loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x02, R13
 	MOVQ    88(DI), R12
@@ -3172,9 +3317,9 @@ skip9:
 	VXORPS  Y1, Y1, Y1
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+4
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -3199,13 +3344,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -3215,9 +3360,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPS  Y1, Y0, Y0
 	VANDPS  Y7, Y0, Y0
 	VMOVUPS (R8), Y1
@@ -3225,18 +3370,18 @@ skip18:
 	VMOVUPS Y1, (R8)
 	ADDQ    CX, R8
 
-skip15:
+skip22:
 	VXORPS Y2, Y2, Y2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSS     (R8), X0
@@ -3266,13 +3411,13 @@ loop22:
 	ADDQ       $+16, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSS     (R8), X0
@@ -3284,10 +3429,10 @@ loop24:
 	ADDQ       $+4, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -3439,11 +3584,152 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+32, CX
-	CMPQ SI, $+8
-	JLT  skip12
+	MOVQ  $+32, CX
+	MOVQ  SI, R10
+	SHRQ  $0x05, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip12
+	ANDQ  $+31, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ    CX, R8
+	MOVQ    R8, DX
+	VMOVUPS (DX), Y8
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y9
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y10
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y11
+	ADDQ    R14, DX
+	MOVQ    48(DI), DX
+	MOVQ    DX, R11
+	SHLQ    $0x05, R11
+	ADDQ    80(DI), R11
+	MOVQ    48(DI), DX
+	CMPQ    DX, $+4
+	JLT     skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+8
+	JLT  skip19
+
+loop20:
 	SUBQ    CX, R8
 	MOVQ    48(DI), DX
 	VMOVUPS (R8), Y2
@@ -3451,9 +3737,9 @@ loop13:
 	SHLQ    $0x05, R11
 	ADDQ    80(DI), R11
 	CMPQ    DX, $+4
-	JLT     skip14
+	JLT     skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -3482,13 +3768,13 @@ loop15:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -3499,18 +3785,18 @@ loop17:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+8, SI
 	CMPQ SI, $+8
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPS Y5, Y5, Y5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x05, R11
 	ADDQ   80(DI), R11
@@ -3518,9 +3804,9 @@ skip12:
 	SHLQ   $0x02, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ         $+32, R11
 	VMOVUPS      (R11), Y1
 	VMOVUPS      Y5, (R11)
@@ -3536,18 +3822,18 @@ loop20:
 	VMOVSS       X1, (R9)
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop20
+	JGE          loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x02, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ         SI, R11
 	SHLQ         $0x05, R11
@@ -3588,7 +3874,7 @@ tile:
 	VMOVSS       X8, (R9)
 	VMOVSS       X8, (R10)
 	CMPQ         DX, $+1
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -3612,7 +3898,7 @@ tile:
 	VMOVSS       X9, -4(R9)
 	VMOVSS       X9, -4(R10)
 	CMPQ         DX, $+2
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -3639,7 +3925,7 @@ tile:
 	VMOVSS       X10, -8(R9)
 	VMOVSS       X10, -8(R10)
 	CMPQ         DX, $+3
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -3669,7 +3955,7 @@ tile:
 	VMOVSS       X11, -12(R9)
 	VMOVSS       X11, -12(R10)
 	CMPQ         DX, $+4
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	PREFETCHT1   -6144(BX)
@@ -3704,7 +3990,7 @@ tile:
 	VMOVSS       X12, -16(R9)
 	VMOVSS       X12, -16(R10)
 	CMPQ         DX, $+5
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -3740,7 +4026,7 @@ tile:
 	VMOVSS       X13, -20(R9)
 	VMOVSS       X13, -20(R10)
 	CMPQ         DX, $+6
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -3779,7 +4065,7 @@ tile:
 	VMOVSS       X14, -24(R9)
 	VMOVSS       X14, -24(R10)
 	CMPQ         DX, $+7
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -3821,11 +4107,11 @@ tile:
 	VMOVSS       X15, -28(R9)
 	VMOVSS       X15, -28(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x02, R13
 	MOVQ       88(DI), R12
@@ -3841,9 +4127,9 @@ solved23:
 	SHLQ       $0x05, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+4
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -3876,13 +4162,13 @@ loop26:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -3894,14 +4180,14 @@ loop28:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+32, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 
@@ -7730,21 +8016,166 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+32, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+4
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+32, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x04, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip9
+	ANDQ  $+15, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+4
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y9
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ    R8, DX
+	VMOVUPS (DX), Y1
+	VADDPD  Y8, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y1
+	VADDPD  Y9, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y1
+	VADDPD  Y10, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y1
+	VADDPD  Y11, Y1, Y1
+	VMOVUPS Y1, (DX)
+	ADDQ    R14, DX
+	ADDQ    CX, R8
+	SUBQ    $+1, R10
+	CMPQ    R10, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+4
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+4
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -7769,13 +8200,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -7785,9 +8216,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPD  Y1, Y0, Y0
 	VMOVUPS (R8), Y1
 	VADDPD  Y0, Y1, Y1
@@ -7795,11 +8226,11 @@ skip13:
 	ADDQ    CX, R8
 	SUBQ    $+4, SI
 	CMPQ    SI, $+4
-	JGE     loop10
+	JGE     loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x03, R13
 	MOVQ    88(DI), R12
@@ -7811,9 +8242,9 @@ skip9:
 	VXORPD  Y1, Y1, Y1
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+4
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -7838,13 +8269,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -7854,9 +8285,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPD  Y1, Y0, Y0
 	VANDPD  Y7, Y0, Y0
 	VMOVUPS (R8), Y1
@@ -7864,18 +8295,18 @@ skip18:
 	VMOVUPS Y1, (R8)
 	ADDQ    CX, R8
 
-skip15:
+skip22:
 	VXORPD Y2, Y2, Y2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -7905,13 +8336,13 @@ loop22:
 	ADDQ       $+32, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -7923,10 +8354,10 @@ loop24:
 	ADDQ       $+8, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -8078,11 +8509,152 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+32, CX
-	CMPQ SI, $+4
-	JLT  skip12
+	MOVQ  $+32, CX
+	MOVQ  SI, R10
+	SHRQ  $0x04, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip12
+	ANDQ  $+15, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ    CX, R8
+	MOVQ    R8, DX
+	VMOVUPS (DX), Y8
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y9
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y10
+	ADDQ    R14, DX
+	VMOVUPS (DX), Y11
+	ADDQ    R14, DX
+	MOVQ    48(DI), DX
+	MOVQ    DX, R11
+	SHLQ    $0x05, R11
+	ADDQ    80(DI), R11
+	MOVQ    48(DI), DX
+	CMPQ    DX, $+4
+	JLT     skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+4
+	JLT  skip19
+
+loop20:
 	SUBQ    CX, R8
 	MOVQ    48(DI), DX
 	VMOVUPS (R8), Y2
@@ -8090,9 +8662,9 @@ loop13:
 	SHLQ    $0x05, R11
 	ADDQ    80(DI), R11
 	CMPQ    DX, $+4
-	JLT     skip14
+	JLT     skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -8121,13 +8693,13 @@ loop15:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -8138,18 +8710,18 @@ loop17:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+4, SI
 	CMPQ SI, $+4
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPD Y5, Y5, Y5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x05, R11
 	ADDQ   80(DI), R11
@@ -8157,9 +8729,9 @@ skip12:
 	SHLQ   $0x03, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ         $+32, R11
 	VMOVUPS      (R11), Y1
 	VMOVUPS      Y5, (R11)
@@ -8173,18 +8745,18 @@ loop20:
 	VMOVSD       X1, (R9)
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop20
+	JGE          loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x03, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ         SI, R11
 	SHLQ         $0x05, R11
@@ -8223,7 +8795,7 @@ tile:
 	VMOVSD       X8, (R9)
 	VMOVSD       X8, (R10)
 	CMPQ         DX, $+1
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -8245,7 +8817,7 @@ tile:
 	VMOVSD       X9, -8(R9)
 	VMOVSD       X9, -8(R10)
 	CMPQ         DX, $+2
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -8270,7 +8842,7 @@ tile:
 	VMOVSD       X10, -16(R9)
 	VMOVSD       X10, -16(R10)
 	CMPQ         DX, $+3
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -8298,11 +8870,11 @@ tile:
 	VMOVSD       X11, -24(R9)
 	VMOVSD       X11, -24(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x03, R13
 	MOVQ       88(DI), R12
@@ -8318,9 +8890,9 @@ solved23:
 	SHLQ       $0x05, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+4
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -8353,13 +8925,13 @@ loop26:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -8371,14 +8943,14 @@ loop28:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+32, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 
@@ -11994,13 +12566,199 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+32, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+4
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+32, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x04, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip9
+	ANDQ  $+15, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	VXORPS Y15, Y15, Y15
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+4
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Y1
+	VBROADCASTSS 4(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VFNMADD231PS Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VFNMADD231PS Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y12
+	VFNMADD231PS Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y14
+	VFNMADD231PS Y2, Y0, Y15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Y1
+	VBROADCASTSS 4(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VFNMADD231PS Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VFNMADD231PS Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y12
+	VFNMADD231PS Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y14
+	VFNMADD231PS Y2, Y0, Y15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Y1
+	VBROADCASTSS 4(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VFNMADD231PS Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VFNMADD231PS Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y12
+	VFNMADD231PS Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y14
+	VFNMADD231PS Y2, Y0, Y15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Y1
+	VBROADCASTSS 4(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VFNMADD231PS Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VFNMADD231PS Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y12
+	VFNMADD231PS Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y14
+	VFNMADD231PS Y2, Y0, Y15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Y1
+	VBROADCASTSS 4(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y1, Y0, Y8
+	VFNMADD231PS Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y1, Y0, Y10
+	VFNMADD231PS Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y1, Y0, Y12
+	VFNMADD231PS Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y1, Y0, Y14
+	VFNMADD231PS Y2, Y0, Y15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ      R8, DX
+	VPERMILPS $0xb1, Y9, Y1
+	VXORPS    Y6, Y1, Y1
+	VADDPS    Y1, Y8, Y8
+	VMOVUPS   (DX), Y1
+	VADDPS    Y8, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	VPERMILPS $0xb1, Y11, Y1
+	VXORPS    Y6, Y1, Y1
+	VADDPS    Y1, Y10, Y10
+	VMOVUPS   (DX), Y1
+	VADDPS    Y10, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	VPERMILPS $0xb1, Y13, Y1
+	VXORPS    Y6, Y1, Y1
+	VADDPS    Y1, Y12, Y12
+	VMOVUPS   (DX), Y1
+	VADDPS    Y12, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	VPERMILPS $0xb1, Y15, Y1
+	VXORPS    Y6, Y1, Y1
+	VADDPS    Y1, Y14, Y14
+	VMOVUPS   (DX), Y1
+	VADDPS    Y14, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	ADDQ      CX, R8
+	SUBQ      $+1, R10
+	CMPQ      R10, $+1
+	JGE       loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+4
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -12008,9 +12766,9 @@ loop10:
 	VXORPS Y3, Y3, Y3
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+4
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -12043,13 +12801,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -12061,9 +12819,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPS    Y1, Y0, Y0
 	VADDPS    Y3, Y2, Y5
 	VPERMILPS $0xb1, Y5, Y5
@@ -12075,11 +12833,11 @@ skip13:
 	ADDQ      CX, R8
 	SUBQ      $+4, SI
 	CMPQ      SI, $+4
-	JGE       loop10
+	JGE       loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x03, R13
 	MOVQ    88(DI), R12
@@ -12093,9 +12851,9 @@ skip9:
 	VXORPS  Y3, Y3, Y3
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+4
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -12128,13 +12886,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -12146,9 +12904,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPS    Y1, Y0, Y0
 	VADDPS    Y3, Y2, Y5
 	VPERMILPS $0xb1, Y5, Y5
@@ -12160,18 +12918,18 @@ skip18:
 	VMOVUPS   Y1, (R8)
 	ADDQ      CX, R8
 
-skip15:
+skip22:
 	VXORPS Y2, Y2, Y2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -12201,13 +12959,13 @@ loop22:
 	ADDQ       $+32, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -12219,10 +12977,10 @@ loop24:
 	ADDQ       $+8, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -12390,11 +13148,204 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+32, CX
-	CMPQ SI, $+4
-	JLT  skip12
+	MOVQ  $+32, CX
+	MOVQ  SI, R10
+	SHRQ  $0x04, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip12
+	ANDQ  $+15, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ      CX, R8
+	MOVQ      R8, DX
+	VMOVUPS   (DX), Y8
+	VPERMILPS $0xf5, Y8, Y9
+	VXORPS    Y6, Y9, Y9
+	VPERMILPS $0xa0, Y8, Y8
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Y10
+	VPERMILPS $0xf5, Y10, Y11
+	VXORPS    Y6, Y11, Y11
+	VPERMILPS $0xa0, Y10, Y10
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Y12
+	VPERMILPS $0xf5, Y12, Y13
+	VXORPS    Y6, Y13, Y13
+	VPERMILPS $0xa0, Y12, Y12
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Y14
+	VPERMILPS $0xf5, Y14, Y15
+	VXORPS    Y6, Y15, Y15
+	VPERMILPS $0xa0, Y14, Y14
+	ADDQ      R14, DX
+	MOVQ      48(DI), DX
+	MOVQ      DX, R11
+	SHLQ      $0x05, R11
+	ADDQ      80(DI), R11
+	MOVQ      48(DI), DX
+	CMPQ      DX, $+4
+	JLT       skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y12, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y14, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y12, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y14, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y12, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y14, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y12, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y14, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PS Y8, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PS Y10, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PS Y12, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PS Y14, Y0, Y1
+	VPERMILPS    $0xb1, Y0, Y0
+	VFNMADD231PS Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+4
+	JLT  skip19
+
+loop20:
 	SUBQ      CX, R8
 	MOVQ      48(DI), DX
 	VMOVUPS   (R8), Y2
@@ -12405,9 +13356,9 @@ loop13:
 	SHLQ      $0x05, R11
 	ADDQ      80(DI), R11
 	CMPQ      DX, $+4
-	JLT       skip14
+	JLT       skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -12444,13 +13395,13 @@ loop15:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -12463,18 +13414,18 @@ loop17:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+4, SI
 	CMPQ SI, $+4
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPS Y5, Y5, Y5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x05, R11
 	ADDQ   80(DI), R11
@@ -12482,9 +13433,9 @@ skip12:
 	SHLQ   $0x03, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ         $+32, R11
 	VMOVUPS      (R11), Y1
 	VMOVUPS      Y5, (R11)
@@ -12498,18 +13449,18 @@ loop20:
 	VMOVSD       X1, (R9)
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop20
+	JGE          loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x03, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ         SI, R11
 	SHLQ         $0x05, R11
@@ -12550,7 +13501,7 @@ tile:
 	VMOVSD       X8, (R9)
 	VMOVSD       X8, (R10)
 	CMPQ         DX, $+1
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -12576,7 +13527,7 @@ tile:
 	VMOVSD       X10, -8(R9)
 	VMOVSD       X10, -8(R10)
 	CMPQ         DX, $+2
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -12607,7 +13558,7 @@ tile:
 	VMOVSD       X12, -16(R9)
 	VMOVSD       X12, -16(R10)
 	CMPQ         DX, $+3
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -12643,11 +13594,11 @@ tile:
 	VMOVSD       X14, -24(R9)
 	VMOVSD       X14, -24(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x03, R13
 	MOVQ       88(DI), R12
@@ -12666,9 +13617,9 @@ solved23:
 	SHLQ       $0x05, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+4
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -12709,13 +13660,13 @@ loop26:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -12729,14 +13680,14 @@ loop28:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+32, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 
@@ -16424,13 +17375,199 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+32, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+2
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+32, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x03, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip9
+	ANDQ  $+7, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	VXORPD Y12, Y12, Y12
+	VXORPD Y13, Y13, Y13
+	VXORPD Y14, Y14, Y14
+	VXORPD Y15, Y15, Y15
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+4
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Y1
+	VBROADCASTSD 8(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VFNMADD231PD Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VFNMADD231PD Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y12
+	VFNMADD231PD Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y14
+	VFNMADD231PD Y2, Y0, Y15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Y1
+	VBROADCASTSD 8(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VFNMADD231PD Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VFNMADD231PD Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y12
+	VFNMADD231PD Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y14
+	VFNMADD231PD Y2, Y0, Y15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Y1
+	VBROADCASTSD 8(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VFNMADD231PD Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VFNMADD231PD Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y12
+	VFNMADD231PD Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y14
+	VFNMADD231PD Y2, Y0, Y15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Y1
+	VBROADCASTSD 8(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VFNMADD231PD Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VFNMADD231PD Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y12
+	VFNMADD231PD Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y14
+	VFNMADD231PD Y2, Y0, Y15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Y1
+	VBROADCASTSD 8(R9), Y2
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y1, Y0, Y8
+	VFNMADD231PD Y2, Y0, Y9
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y1, Y0, Y10
+	VFNMADD231PD Y2, Y0, Y11
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y1, Y0, Y12
+	VFNMADD231PD Y2, Y0, Y13
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y1, Y0, Y14
+	VFNMADD231PD Y2, Y0, Y15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ      R8, DX
+	VPERMILPD $0x05, Y9, Y1
+	VXORPD    Y6, Y1, Y1
+	VADDPD    Y1, Y8, Y8
+	VMOVUPS   (DX), Y1
+	VADDPD    Y8, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	VPERMILPD $0x05, Y11, Y1
+	VXORPD    Y6, Y1, Y1
+	VADDPD    Y1, Y10, Y10
+	VMOVUPS   (DX), Y1
+	VADDPD    Y10, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	VPERMILPD $0x05, Y13, Y1
+	VXORPD    Y6, Y1, Y1
+	VADDPD    Y1, Y12, Y12
+	VMOVUPS   (DX), Y1
+	VADDPD    Y12, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	VPERMILPD $0x05, Y15, Y1
+	VXORPD    Y6, Y1, Y1
+	VADDPD    Y1, Y14, Y14
+	VMOVUPS   (DX), Y1
+	VADDPD    Y14, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	ADDQ      R14, DX
+	ADDQ      CX, R8
+	SUBQ      $+1, R10
+	CMPQ      R10, $+1
+	JGE       loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+2
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -16438,9 +17575,9 @@ loop10:
 	VXORPD Y3, Y3, Y3
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+4
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -16473,13 +17610,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -16491,9 +17628,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPD    Y1, Y0, Y0
 	VADDPD    Y3, Y2, Y5
 	VPERMILPD $0x05, Y5, Y5
@@ -16505,11 +17642,11 @@ skip13:
 	ADDQ      CX, R8
 	SUBQ      $+2, SI
 	CMPQ      SI, $+2
-	JGE       loop10
+	JGE       loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x04, R13
 	MOVQ    88(DI), R12
@@ -16523,9 +17660,9 @@ skip9:
 	VXORPD  Y3, Y3, Y3
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+4
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -16558,13 +17695,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Y4
@@ -16576,9 +17713,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPD    Y1, Y0, Y0
 	VADDPD    Y3, Y2, Y5
 	VPERMILPD $0x05, Y5, Y5
@@ -16590,18 +17727,18 @@ skip18:
 	VMOVUPS   Y1, (R8)
 	ADDQ      CX, R8
 
-skip15:
+skip22:
 	VXORPD Y2, Y2, Y2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	ADDQ       R12, R12
@@ -16635,13 +17772,13 @@ loop22:
 	ADDQ       $+64, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	ADDQ       R12, R12
@@ -16654,10 +17791,10 @@ loop24:
 	ADDQ       $+16, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -16831,11 +17968,204 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+32, CX
-	CMPQ SI, $+2
-	JLT  skip12
+	MOVQ  $+32, CX
+	MOVQ  SI, R10
+	SHRQ  $0x03, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+256
+	JLT   skip12
+	ANDQ  $+7, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x05, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ      CX, R8
+	MOVQ      R8, DX
+	VMOVUPS   (DX), Y8
+	VPERMILPD $0x0f, Y8, Y9
+	VXORPD    Y6, Y9, Y9
+	VPERMILPD $0x00, Y8, Y8
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Y10
+	VPERMILPD $0x0f, Y10, Y11
+	VXORPD    Y6, Y11, Y11
+	VPERMILPD $0x00, Y10, Y10
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Y12
+	VPERMILPD $0x0f, Y12, Y13
+	VXORPD    Y6, Y13, Y13
+	VPERMILPD $0x00, Y12, Y12
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Y14
+	VPERMILPD $0x0f, Y14, Y15
+	VXORPD    Y6, Y15, Y15
+	VPERMILPD $0x00, Y14, Y14
+	ADDQ      R14, DX
+	MOVQ      48(DI), DX
+	MOVQ      DX, R11
+	SHLQ      $0x05, R11
+	ADDQ      80(DI), R11
+	MOVQ      48(DI), DX
+	CMPQ      DX, $+4
+	JLT       skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y12, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y14, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y12, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y14, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y12, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y14, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y12, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y14, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+4, DX
+	CMPQ         DX, $+4
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+32, R11
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (BX), Y0
+	VFNMADD231PD Y8, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y9, Y0, Y1
+	VMOVUPS      (BX)(R12*1), Y0
+	VFNMADD231PD Y10, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y11, Y0, Y1
+	VMOVUPS      (BX)(R12*2), Y0
+	VFNMADD231PD Y12, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y13, Y0, Y1
+	VMOVUPS      (BX)(R13*1), Y0
+	VFNMADD231PD Y14, Y0, Y1
+	VPERMILPD    $0x05, Y0, Y0
+	VFNMADD231PD Y15, Y0, Y1
+	VMOVUPS      Y1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+2
+	JLT  skip19
+
+loop20:
 	SUBQ      CX, R8
 	MOVQ      48(DI), DX
 	VMOVUPS   (R8), Y2
@@ -16846,9 +18176,9 @@ loop13:
 	SHLQ      $0x05, R11
 	ADDQ      80(DI), R11
 	CMPQ      DX, $+4
-	JLT       skip14
+	JLT       skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -16885,13 +18215,13 @@ loop15:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -16904,18 +18234,18 @@ loop17:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+2, SI
 	CMPQ SI, $+2
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPD Y5, Y5, Y5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x05, R11
 	ADDQ   80(DI), R11
@@ -16923,9 +18253,9 @@ skip12:
 	SHLQ   $0x04, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ         $+32, R11
 	VMOVUPS      (R11), Y1
 	VMOVUPS      Y5, (R11)
@@ -16937,18 +18267,18 @@ loop20:
 	VMOVUPS      X1, (R9)
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop20
+	JGE          loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x04, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ         SI, R11
 	SHLQ         $0x05, R11
@@ -16987,7 +18317,7 @@ tile:
 	VMOVUPS      X8, (R9)
 	VMOVUPS      X8, (R10)
 	CMPQ         DX, $+1
-	JEQ          solved23
+	JEQ          solved30
 	SUBQ         CX, R14
 	SUBQ         CX, BX
 	SUBQ         $+32, R11
@@ -17011,11 +18341,11 @@ tile:
 	VMOVUPS      X10, -16(R9)
 	VMOVUPS      X10, -16(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x04, R13
 	MOVQ       88(DI), R12
@@ -17034,9 +18364,9 @@ solved23:
 	SHLQ       $0x05, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+4
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -17077,13 +18407,13 @@ loop26:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+4, DX
 	CMPQ         DX, $+4
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -17097,14 +18427,14 @@ loop28:
 	VMOVUPS      Y1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+32, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 
@@ -24973,21 +26303,144 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+64, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+16
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+64, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x06, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip9
+	ANDQ  $+63, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+2
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z1, Z0, Z8
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z1, Z0, Z9
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z1, Z0, Z10
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z1, Z0, Z11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z1, Z0, Z8
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z1, Z0, Z9
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z1, Z0, Z10
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z1, Z0, Z11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z1, Z0, Z8
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z1, Z0, Z9
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z1, Z0, Z10
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z1, Z0, Z11
+	ADDQ         $+4, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ    R8, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z8, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z9, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z10, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z11, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	ADDQ    CX, R8
+	SUBQ    $+1, R10
+	CMPQ    R10, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+16
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+2
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -25002,13 +26455,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -25018,9 +26471,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS (R8), Z1
 	VADDPS  Z0, Z1, Z1
@@ -25028,11 +26481,11 @@ skip13:
 	ADDQ    CX, R8
 	SUBQ    $+16, SI
 	CMPQ    SI, $+16
-	JGE     loop10
+	JGE     loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x02, R13
 	MOVQ    88(DI), R12
@@ -25044,9 +26497,9 @@ skip9:
 	VXORPS  Z1, Z1, Z1
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+2
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -25061,13 +26514,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -25077,9 +26530,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPS  Z1, Z0, Z0
 	VANDPS  Z7, Z0, Z0
 	VMOVUPS (R8), Z1
@@ -25087,18 +26540,18 @@ skip18:
 	VMOVUPS Z1, (R8)
 	ADDQ    CX, R8
 
-skip15:
+skip22:
 	VXORPS Z2, Z2, Z2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSS     (R8), X0
@@ -25128,13 +26581,13 @@ loop22:
 	ADDQ       $+16, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSS     (R8), X0
@@ -25146,10 +26599,10 @@ loop24:
 	ADDQ       $+4, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -25287,11 +26740,128 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+64, CX
-	CMPQ SI, $+16
-	JLT  skip12
+	MOVQ  $+64, CX
+	MOVQ  SI, R10
+	SHRQ  $0x06, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip12
+	ANDQ  $+63, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ    CX, R8
+	MOVQ    R8, DX
+	VMOVUPS (DX), Z8
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z9
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z10
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z11
+	ADDQ    R14, DX
+	MOVQ    48(DI), DX
+	MOVQ    DX, R11
+	SHLQ    $0x06, R11
+	ADDQ    80(DI), R11
+	MOVQ    48(DI), DX
+	CMPQ    DX, $+2
+	JLT     skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z8, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z10, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z11, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z8, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z10, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z11, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z8, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z10, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z11, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+16
+	JLT  skip19
+
+loop20:
 	SUBQ    CX, R8
 	MOVQ    48(DI), DX
 	VMOVUPS (R8), Z2
@@ -25299,9 +26869,9 @@ loop13:
 	SHLQ    $0x06, R11
 	ADDQ    80(DI), R11
 	CMPQ    DX, $+2
-	JLT     skip14
+	JLT     skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -25318,13 +26888,13 @@ loop15:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -25335,18 +26905,18 @@ loop17:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+16, SI
 	CMPQ SI, $+16
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPS Z5, Z5, Z5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x06, R11
 	ADDQ   80(DI), R11
@@ -25354,9 +26924,9 @@ skip12:
 	SHLQ   $0x02, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ          $+64, R11
 	VMOVUPS       (R11), Z1
 	VMOVUPS       Z5, (R11)
@@ -25374,18 +26944,18 @@ loop20:
 	VMOVSS        X1, (R9)
 	SUBQ          $+1, SI
 	CMPQ          SI, $+1
-	JGE           loop20
+	JGE           loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x02, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ          SI, R11
 	SHLQ          $0x06, R11
@@ -25428,7 +26998,7 @@ tile:
 	VMOVSS        X8, (R9)
 	VMOVSS        X8, (R10)
 	CMPQ          DX, $+1
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -25454,7 +27024,7 @@ tile:
 	VMOVSS        X9, -4(R9)
 	VMOVSS        X9, -4(R10)
 	CMPQ          DX, $+2
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -25485,7 +27055,7 @@ tile:
 	VMOVSS        X10, -8(R9)
 	VMOVSS        X10, -8(R10)
 	CMPQ          DX, $+3
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -25517,7 +27087,7 @@ tile:
 	VMOVSS        X11, -12(R9)
 	VMOVSS        X11, -12(R10)
 	CMPQ          DX, $+4
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -25554,7 +27124,7 @@ tile:
 	VMOVSS        X12, -16(R9)
 	VMOVSS        X12, -16(R10)
 	CMPQ          DX, $+5
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -25592,7 +27162,7 @@ tile:
 	VMOVSS        X13, -20(R9)
 	VMOVSS        X13, -20(R10)
 	CMPQ          DX, $+6
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -25635,7 +27205,7 @@ tile:
 	VMOVSS        X14, -24(R9)
 	VMOVSS        X14, -24(R10)
 	CMPQ          DX, $+7
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -25679,7 +27249,7 @@ tile:
 	VMOVSS        X15, -28(R9)
 	VMOVSS        X15, -28(R10)
 	CMPQ          DX, $+8
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -25728,7 +27298,7 @@ tile:
 	VMOVSS        X16, -32(R9)
 	VMOVSS        X16, -32(R10)
 	CMPQ          DX, $+9
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -25778,7 +27348,7 @@ tile:
 	VMOVSS        X17, -36(R9)
 	VMOVSS        X17, -36(R10)
 	CMPQ          DX, $+10
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -25833,7 +27403,7 @@ tile:
 	VMOVSS        X18, -40(R9)
 	VMOVSS        X18, -40(R10)
 	CMPQ          DX, $+11
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -25889,7 +27459,7 @@ tile:
 	VMOVSS        X19, -44(R9)
 	VMOVSS        X19, -44(R10)
 	CMPQ          DX, $+12
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -25950,7 +27520,7 @@ tile:
 	VMOVSS        X20, -48(R9)
 	VMOVSS        X20, -48(R10)
 	CMPQ          DX, $+13
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -26012,7 +27582,7 @@ tile:
 	VMOVSS        X21, -52(R9)
 	VMOVSS        X21, -52(R10)
 	CMPQ          DX, $+14
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -26079,7 +27649,7 @@ tile:
 	VMOVSS        X22, -56(R9)
 	VMOVSS        X22, -56(R10)
 	CMPQ          DX, $+15
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -26147,11 +27717,11 @@ tile:
 	VMOVSS        X23, -60(R9)
 	VMOVSS        X23, -60(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x02, R13
 	MOVQ       88(DI), R12
@@ -26167,9 +27737,9 @@ solved23:
 	SHLQ       $0x06, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+2
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -26188,13 +27758,13 @@ loop26:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -26206,14 +27776,14 @@ loop28:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+64, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 
@@ -33262,21 +34832,144 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+64, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+8
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+64, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x05, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip9
+	ANDQ  $+31, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+2
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z1, Z0, Z8
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z1, Z0, Z9
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z1, Z0, Z10
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z1, Z0, Z11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z1, Z0, Z8
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z1, Z0, Z9
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z1, Z0, Z10
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z1, Z0, Z11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z1, Z0, Z8
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z1, Z0, Z9
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z1, Z0, Z10
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z1, Z0, Z11
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ    R8, DX
+	VMOVUPS (DX), Z1
+	VADDPD  Z8, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z1
+	VADDPD  Z9, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z1
+	VADDPD  Z10, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z1
+	VADDPD  Z11, Z1, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    R14, DX
+	ADDQ    CX, R8
+	SUBQ    $+1, R10
+	CMPQ    R10, $+1
+	JGE     loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+8
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+2
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -33291,13 +34984,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -33307,9 +35000,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPD  Z1, Z0, Z0
 	VMOVUPS (R8), Z1
 	VADDPD  Z0, Z1, Z1
@@ -33317,11 +35010,11 @@ skip13:
 	ADDQ    CX, R8
 	SUBQ    $+8, SI
 	CMPQ    SI, $+8
-	JGE     loop10
+	JGE     loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x03, R13
 	MOVQ    88(DI), R12
@@ -33333,9 +35026,9 @@ skip9:
 	VXORPD  Z1, Z1, Z1
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+2
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -33350,13 +35043,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -33366,9 +35059,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPD  Z1, Z0, Z0
 	VANDPD  Z7, Z0, Z0
 	VMOVUPS (R8), Z1
@@ -33376,18 +35069,18 @@ skip18:
 	VMOVUPS Z1, (R8)
 	ADDQ    CX, R8
 
-skip15:
+skip22:
 	VXORPD Z2, Z2, Z2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -33417,13 +35110,13 @@ loop22:
 	ADDQ       $+32, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -33435,10 +35128,10 @@ loop24:
 	ADDQ       $+8, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -33576,11 +35269,128 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+64, CX
-	CMPQ SI, $+8
-	JLT  skip12
+	MOVQ  $+64, CX
+	MOVQ  SI, R10
+	SHRQ  $0x05, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip12
+	ANDQ  $+31, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ    CX, R8
+	MOVQ    R8, DX
+	VMOVUPS (DX), Z8
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z9
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z10
+	ADDQ    R14, DX
+	VMOVUPS (DX), Z11
+	ADDQ    R14, DX
+	MOVQ    48(DI), DX
+	MOVQ    DX, R11
+	SHLQ    $0x06, R11
+	ADDQ    80(DI), R11
+	MOVQ    48(DI), DX
+	CMPQ    DX, $+2
+	JLT     skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z8, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z10, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z11, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z8, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z10, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z11, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z8, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z10, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z11, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+8
+	JLT  skip19
+
+loop20:
 	SUBQ    CX, R8
 	MOVQ    48(DI), DX
 	VMOVUPS (R8), Z2
@@ -33588,9 +35398,9 @@ loop13:
 	SHLQ    $0x06, R11
 	ADDQ    80(DI), R11
 	CMPQ    DX, $+2
-	JLT     skip14
+	JLT     skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -33607,13 +35417,13 @@ loop15:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -33624,18 +35434,18 @@ loop17:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+8, SI
 	CMPQ SI, $+8
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPD Z5, Z5, Z5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x06, R11
 	ADDQ   80(DI), R11
@@ -33643,9 +35453,9 @@ skip12:
 	SHLQ   $0x03, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ          $+64, R11
 	VMOVUPS       (R11), Z1
 	VMOVUPS       Z5, (R11)
@@ -33661,18 +35471,18 @@ loop20:
 	VMOVSD        X1, (R9)
 	SUBQ          $+1, SI
 	CMPQ          SI, $+1
-	JGE           loop20
+	JGE           loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x03, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ          SI, R11
 	SHLQ          $0x06, R11
@@ -33713,7 +35523,7 @@ tile:
 	VMOVSD        X8, (R9)
 	VMOVSD        X8, (R10)
 	CMPQ          DX, $+1
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -33737,7 +35547,7 @@ tile:
 	VMOVSD        X9, -8(R9)
 	VMOVSD        X9, -8(R10)
 	CMPQ          DX, $+2
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -33766,7 +35576,7 @@ tile:
 	VMOVSD        X10, -16(R9)
 	VMOVSD        X10, -16(R10)
 	CMPQ          DX, $+3
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -33796,7 +35606,7 @@ tile:
 	VMOVSD        X11, -24(R9)
 	VMOVSD        X11, -24(R10)
 	CMPQ          DX, $+4
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -33831,7 +35641,7 @@ tile:
 	VMOVSD        X12, -32(R9)
 	VMOVSD        X12, -32(R10)
 	CMPQ          DX, $+5
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -33867,7 +35677,7 @@ tile:
 	VMOVSD        X13, -40(R9)
 	VMOVSD        X13, -40(R10)
 	CMPQ          DX, $+6
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -33908,7 +35718,7 @@ tile:
 	VMOVSD        X14, -48(R9)
 	VMOVSD        X14, -48(R10)
 	CMPQ          DX, $+7
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -33950,11 +35760,11 @@ tile:
 	VMOVSD        X15, -56(R9)
 	VMOVSD        X15, -56(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x03, R13
 	MOVQ       88(DI), R12
@@ -33970,9 +35780,9 @@ solved23:
 	SHLQ       $0x06, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+2
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -33991,13 +35801,13 @@ loop26:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -34009,14 +35819,14 @@ loop28:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+64, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 
@@ -40285,13 +42095,167 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+64, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+8
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+64, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x05, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip9
+	ANDQ  $+31, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+2
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Z1
+	VBROADCASTSS 4(R9), Z2
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z1, Z0, Z8
+	VFNMADD231PS Z2, Z0, Z9
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z1, Z0, Z10
+	VFNMADD231PS Z2, Z0, Z11
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z1, Z0, Z12
+	VFNMADD231PS Z2, Z0, Z13
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z1, Z0, Z14
+	VFNMADD231PS Z2, Z0, Z15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	VBROADCASTSS (R9), Z1
+	VBROADCASTSS 4(R9), Z2
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z1, Z0, Z8
+	VFNMADD231PS Z2, Z0, Z9
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z1, Z0, Z10
+	VFNMADD231PS Z2, Z0, Z11
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z1, Z0, Z12
+	VFNMADD231PS Z2, Z0, Z13
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z1, Z0, Z14
+	VFNMADD231PS Z2, Z0, Z15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSS (R9), Z1
+	VBROADCASTSS 4(R9), Z2
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z1, Z0, Z8
+	VFNMADD231PS Z2, Z0, Z9
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z1, Z0, Z10
+	VFNMADD231PS Z2, Z0, Z11
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z1, Z0, Z12
+	VFNMADD231PS Z2, Z0, Z13
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z1, Z0, Z14
+	VFNMADD231PS Z2, Z0, Z15
+	ADDQ         $+8, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ      R8, DX
+	VPERMILPS $0xb1, Z9, Z1
+	VXORPS    Z6, Z1, Z1
+	VADDPS    Z1, Z8, Z8
+	VMOVUPS   (DX), Z1
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	VPERMILPS $0xb1, Z11, Z1
+	VXORPS    Z6, Z1, Z1
+	VADDPS    Z1, Z10, Z10
+	VMOVUPS   (DX), Z1
+	VADDPS    Z10, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	VPERMILPS $0xb1, Z13, Z1
+	VXORPS    Z6, Z1, Z1
+	VADDPS    Z1, Z12, Z12
+	VMOVUPS   (DX), Z1
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	VPERMILPS $0xb1, Z15, Z1
+	VXORPS    Z6, Z1, Z1
+	VADDPS    Z1, Z14, Z14
+	VMOVUPS   (DX), Z1
+	VADDPS    Z14, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	ADDQ      CX, R8
+	SUBQ      $+1, R10
+	CMPQ      R10, $+1
+	JGE       loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+8
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -40299,9 +42263,9 @@ loop10:
 	VXORPS Z3, Z3, Z3
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+2
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -40320,13 +42284,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -40338,9 +42302,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPS    Z1, Z0, Z0
 	VADDPS    Z3, Z2, Z5
 	VPERMILPS $0xb1, Z5, Z5
@@ -40352,11 +42316,11 @@ skip13:
 	ADDQ      CX, R8
 	SUBQ      $+8, SI
 	CMPQ      SI, $+8
-	JGE       loop10
+	JGE       loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x03, R13
 	MOVQ    88(DI), R12
@@ -40370,9 +42334,9 @@ skip9:
 	VXORPS  Z3, Z3, Z3
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+2
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -40391,13 +42355,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -40409,9 +42373,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPS    Z1, Z0, Z0
 	VADDPS    Z3, Z2, Z5
 	VPERMILPS $0xb1, Z5, Z5
@@ -40423,18 +42387,18 @@ skip18:
 	VMOVUPS   Z1, (R8)
 	ADDQ      CX, R8
 
-skip15:
+skip22:
 	VXORPS Z2, Z2, Z2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -40464,13 +42428,13 @@ loop22:
 	ADDQ       $+32, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	VMOVSD     (R8), X0
@@ -40482,10 +42446,10 @@ loop24:
 	ADDQ       $+8, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -40635,11 +42599,164 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+64, CX
-	CMPQ SI, $+8
-	JLT  skip12
+	MOVQ  $+64, CX
+	MOVQ  SI, R10
+	SHRQ  $0x05, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip12
+	ANDQ  $+31, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ      CX, R8
+	MOVQ      R8, DX
+	VMOVUPS   (DX), Z8
+	VPERMILPS $0xf5, Z8, Z9
+	VXORPS    Z6, Z9, Z9
+	VPERMILPS $0xa0, Z8, Z8
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Z10
+	VPERMILPS $0xf5, Z10, Z11
+	VXORPS    Z6, Z11, Z11
+	VPERMILPS $0xa0, Z10, Z10
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Z12
+	VPERMILPS $0xf5, Z12, Z13
+	VXORPS    Z6, Z13, Z13
+	VPERMILPS $0xa0, Z12, Z12
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Z14
+	VPERMILPS $0xf5, Z14, Z15
+	VXORPS    Z6, Z15, Z15
+	VPERMILPS $0xa0, Z14, Z14
+	ADDQ      R14, DX
+	MOVQ      48(DI), DX
+	MOVQ      DX, R11
+	SHLQ      $0x06, R11
+	ADDQ      80(DI), R11
+	MOVQ      48(DI), DX
+	CMPQ      DX, $+2
+	JLT       skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z8, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z10, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z11, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z12, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z13, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z14, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z15, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z8, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z10, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z11, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z12, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z13, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z14, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z15, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PS Z8, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PS Z10, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z11, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PS Z12, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z13, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PS Z14, Z0, Z1
+	VPERMILPS    $0xb1, Z0, Z0
+	VFNMADD231PS Z15, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+8
+	JLT  skip19
+
+loop20:
 	SUBQ      CX, R8
 	MOVQ      48(DI), DX
 	VMOVUPS   (R8), Z2
@@ -40650,9 +42767,9 @@ loop13:
 	SHLQ      $0x06, R11
 	ADDQ      80(DI), R11
 	CMPQ      DX, $+2
-	JLT       skip14
+	JLT       skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -40673,13 +42790,13 @@ loop15:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -40692,18 +42809,18 @@ loop17:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+8, SI
 	CMPQ SI, $+8
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPS Z5, Z5, Z5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x06, R11
 	ADDQ   80(DI), R11
@@ -40711,9 +42828,9 @@ skip12:
 	SHLQ   $0x03, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ          $+64, R11
 	VMOVUPS       (R11), Z1
 	VMOVUPS       Z5, (R11)
@@ -40729,18 +42846,18 @@ loop20:
 	VMOVSD        X1, (R9)
 	SUBQ          $+1, SI
 	CMPQ          SI, $+1
-	JGE           loop20
+	JGE           loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x03, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ          SI, R11
 	SHLQ          $0x06, R11
@@ -40783,7 +42900,7 @@ tile:
 	VMOVSD        X8, (R9)
 	VMOVSD        X8, (R10)
 	CMPQ          DX, $+1
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -40811,7 +42928,7 @@ tile:
 	VMOVSD        X10, -8(R9)
 	VMOVSD        X10, -8(R10)
 	CMPQ          DX, $+2
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -40846,7 +42963,7 @@ tile:
 	VMOVSD        X12, -16(R9)
 	VMOVSD        X12, -16(R10)
 	CMPQ          DX, $+3
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -40884,7 +43001,7 @@ tile:
 	VMOVSD        X14, -24(R9)
 	VMOVSD        X14, -24(R10)
 	CMPQ          DX, $+4
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -40929,7 +43046,7 @@ tile:
 	VMOVSD        X16, -32(R9)
 	VMOVSD        X16, -32(R10)
 	CMPQ          DX, $+5
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -40977,7 +43094,7 @@ tile:
 	VMOVSD        X18, -40(R9)
 	VMOVSD        X18, -40(R10)
 	CMPQ          DX, $+6
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -41032,7 +43149,7 @@ tile:
 	VMOVSD        X20, -48(R9)
 	VMOVSD        X20, -48(R10)
 	CMPQ          DX, $+7
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -41090,11 +43207,11 @@ tile:
 	VMOVSD        X22, -56(R9)
 	VMOVSD        X22, -56(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x03, R13
 	MOVQ       88(DI), R12
@@ -41113,9 +43230,9 @@ solved23:
 	SHLQ       $0x06, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+2
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -41138,13 +43255,13 @@ loop26:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -41158,14 +43275,14 @@ loop28:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+64, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 
@@ -47031,13 +49148,167 @@ solved8:
 
 skip2:
 skip1:
-	MOVQ 16(DI), R8
-	MOVQ $+64, CX
-	MOVQ 56(DI), SI
-	CMPQ SI, $+4
-	JLT  skip9
+	MOVQ  16(DI), R8
+	MOVQ  $+64, CX
+	MOVQ  56(DI), SI
+	MOVQ  SI, R10
+	SHRQ  $0x04, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip9
+	ANDQ  $+15, SI
+	MOVQ  $+0, R14
+	ADDQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip10
 
-loop10:
+loop11:
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ   8(DI), R9
+	MOVQ   48(DI), DX
+	CMPQ   DX, $+2
+	JLT    skip12
+
+loop13:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Z1
+	VBROADCASTSD 8(R9), Z2
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z1, Z0, Z8
+	VFNMADD231PD Z2, Z0, Z9
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z1, Z0, Z10
+	VFNMADD231PD Z2, Z0, Z11
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z1, Z0, Z12
+	VFNMADD231PD Z2, Z0, Z13
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z1, Z0, Z14
+	VFNMADD231PD Z2, Z0, Z15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	VBROADCASTSD (R9), Z1
+	VBROADCASTSD 8(R9), Z2
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z1, Z0, Z8
+	VFNMADD231PD Z2, Z0, Z9
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z1, Z0, Z10
+	VFNMADD231PD Z2, Z0, Z11
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z1, Z0, Z12
+	VFNMADD231PD Z2, Z0, Z13
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z1, Z0, Z14
+	VFNMADD231PD Z2, Z0, Z15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop13
+
+skip12:
+	CMPQ DX, $+1
+	JLT  skip14
+
+loop15:
+	PREFETCHT1   768(BX)
+	PREFETCHT1   832(BX)
+	PREFETCHT1   768(BX)(R12*1)
+	PREFETCHT1   832(BX)(R12*1)
+	PREFETCHT1   768(BX)(R12*2)
+	PREFETCHT1   832(BX)(R12*2)
+	PREFETCHT1   6144(BX)(R13*1)
+	PREFETCHT1   6208(BX)(R13*1)
+	VBROADCASTSD (R9), Z1
+	VBROADCASTSD 8(R9), Z2
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z1, Z0, Z8
+	VFNMADD231PD Z2, Z0, Z9
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z1, Z0, Z10
+	VFNMADD231PD Z2, Z0, Z11
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z1, Z0, Z12
+	VFNMADD231PD Z2, Z0, Z13
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z1, Z0, Z14
+	VFNMADD231PD Z2, Z0, Z15
+	ADDQ         $+16, R9
+	ADDQ         CX, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop15
+
+skip14:
+	MOVQ      R8, DX
+	VPERMILPD $0x55, Z9, Z1
+	VXORPD    Z6, Z1, Z1
+	VADDPD    Z1, Z8, Z8
+	VMOVUPS   (DX), Z1
+	VADDPD    Z8, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	VPERMILPD $0x55, Z11, Z1
+	VXORPD    Z6, Z1, Z1
+	VADDPD    Z1, Z10, Z10
+	VMOVUPS   (DX), Z1
+	VADDPD    Z10, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	VPERMILPD $0x55, Z13, Z1
+	VXORPD    Z6, Z1, Z1
+	VADDPD    Z1, Z12, Z12
+	VMOVUPS   (DX), Z1
+	VADDPD    Z12, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	VPERMILPD $0x55, Z15, Z1
+	VXORPD    Z6, Z1, Z1
+	VADDPD    Z1, Z14, Z14
+	VMOVUPS   (DX), Z1
+	VADDPD    Z14, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	ADDQ      R14, DX
+	ADDQ      CX, R8
+	SUBQ      $+1, R10
+	CMPQ      R10, $+1
+	JGE       loop11
+
+skip10:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip9:
+	CMPQ SI, $+4
+	JLT  skip16
+
+loop17:
 	MOVQ   48(DI), DX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
@@ -47045,9 +49316,9 @@ loop10:
 	VXORPD Z3, Z3, Z3
 	MOVQ   8(DI), R9
 	CMPQ   DX, $+2
-	JLT    skip11
+	JLT    skip18
 
-loop12:
+loop19:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -47066,13 +49337,13 @@ loop12:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop12
+	JGE          loop19
 
-skip11:
+skip18:
 	CMPQ DX, $+1
-	JLT  skip13
+	JLT  skip20
 
-loop14:
+loop21:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -47084,9 +49355,9 @@ loop14:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop14
+	JGE          loop21
 
-skip13:
+skip20:
 	VADDPD    Z1, Z0, Z0
 	VADDPD    Z3, Z2, Z5
 	VPERMILPD $0x55, Z5, Z5
@@ -47098,11 +49369,11 @@ skip13:
 	ADDQ      CX, R8
 	SUBQ      $+4, SI
 	CMPQ      SI, $+4
-	JGE       loop10
+	JGE       loop17
 
-skip9:
+skip16:
 	CMPQ    SI, $+0
-	JEQ     skip15
+	JEQ     skip22
 	MOVQ    SI, R13
 	SHLQ    $0x04, R13
 	MOVQ    88(DI), R12
@@ -47116,9 +49387,9 @@ skip9:
 	VXORPD  Z3, Z3, Z3
 	MOVQ    8(DI), R9
 	CMPQ    DX, $+2
-	JLT     skip16
+	JLT     skip23
 
-loop17:
+loop24:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -47137,13 +49408,13 @@ loop17:
 	ADDQ         CX, BX
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	CMPQ DX, $+1
-	JLT  skip18
+	JLT  skip25
 
-loop19:
+loop26:
 	PREFETCHT1   6144(BX)
 	PREFETCHT1   6208(BX)
 	VMOVUPS      (BX), Z4
@@ -47155,9 +49426,9 @@ loop19:
 	ADDQ         CX, BX
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop19
+	JGE          loop26
 
-skip18:
+skip25:
 	VADDPD    Z1, Z0, Z0
 	VADDPD    Z3, Z2, Z5
 	VPERMILPD $0x55, Z5, Z5
@@ -47169,18 +49440,18 @@ skip18:
 	VMOVUPS   Z1, (R8)
 	ADDQ      CX, R8
 
-skip15:
+skip22:
 	VXORPD Z2, Z2, Z2
 	MOVQ   40(DI), R14
 	CMPQ   R14, $+0
-	JEQ    skip20
+	JEQ    skip27
 	MOVQ   16(DI), R8
 	MOVQ   32(DI), R13
 	MOVQ   56(DI), SI
 	CMPQ   SI, $+4
-	JLT    skip21
+	JLT    skip28
 
-loop22:
+loop29:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	ADDQ       R12, R12
@@ -47214,13 +49485,13 @@ loop22:
 	ADDQ       $+64, R8
 	SUBQ       $+4, SI
 	CMPQ       SI, $+4
-	JGE        loop22
+	JGE        loop29
 
-skip21:
+skip28:
 	CMPQ SI, $+1
-	JLT  skip23
+	JLT  skip30
 
-loop24:
+loop31:
 	PREFETCHT0 768(R14)
 	MOVLQSX    (R14), R12
 	ADDQ       R12, R12
@@ -47233,10 +49504,10 @@ loop24:
 	ADDQ       $+16, R8
 	SUBQ       $+1, SI
 	CMPQ       SI, $+1
-	JGE        loop24
+	JGE        loop31
 
-skip23:
-skip20:
+skip30:
+skip27:
 	VZEROUPPER
 	RET
 
@@ -47393,11 +49664,164 @@ loop11:
 
 skip10:
 skip7:
-	MOVQ $+64, CX
-	CMPQ SI, $+4
-	JLT  skip12
+	MOVQ  $+64, CX
+	MOVQ  SI, R10
+	SHRQ  $0x04, R10
+	MOVQ  R10, R12
+	IMULQ 48(DI), R12
+	CMPQ  R12, $+128
+	JLT   skip12
+	ANDQ  $+15, SI
+	MOVQ  $+0, R14
+	SUBQ  R10, R14
+	SHLQ  $0x06, R14
+	MOVQ  48(DI), R12
+	IMULQ R14, R12
+	MOVQ  R12, R13
+	ADDQ  R12, R13
+	ADDQ  R12, R13
+	CMPQ  R10, $+1
+	JLT   skip13
 
-loop13:
+loop14:
+	SUBQ      CX, R8
+	MOVQ      R8, DX
+	VMOVUPS   (DX), Z8
+	VPERMILPD $0xff, Z8, Z9
+	VXORPD    Z6, Z9, Z9
+	VPERMILPD $0x00, Z8, Z8
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Z10
+	VPERMILPD $0xff, Z10, Z11
+	VXORPD    Z6, Z11, Z11
+	VPERMILPD $0x00, Z10, Z10
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Z12
+	VPERMILPD $0xff, Z12, Z13
+	VXORPD    Z6, Z13, Z13
+	VPERMILPD $0x00, Z12, Z12
+	ADDQ      R14, DX
+	VMOVUPS   (DX), Z14
+	VPERMILPD $0xff, Z14, Z15
+	VXORPD    Z6, Z15, Z15
+	VPERMILPD $0x00, Z14, Z14
+	ADDQ      R14, DX
+	MOVQ      48(DI), DX
+	MOVQ      DX, R11
+	SHLQ      $0x06, R11
+	ADDQ      80(DI), R11
+	MOVQ      48(DI), DX
+	CMPQ      DX, $+2
+	JLT       skip15
+
+loop16:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z8, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z10, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z11, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z12, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z13, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z14, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z15, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z8, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z10, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z11, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z12, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z13, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z14, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z15, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+2, DX
+	CMPQ         DX, $+2
+	JGE          loop16
+
+skip15:
+	CMPQ DX, $+1
+	JLT  skip17
+
+loop18:
+	PREFETCHT1   -768(BX)
+	PREFETCHT1   -832(BX)
+	PREFETCHT1   -768(BX)(R12*1)
+	PREFETCHT1   -832(BX)(R12*1)
+	PREFETCHT1   -768(BX)(R12*2)
+	PREFETCHT1   -832(BX)(R12*2)
+	PREFETCHT1   -6144(BX)(R13*1)
+	PREFETCHT1   -6208(BX)(R13*1)
+	SUBQ         CX, BX
+	SUBQ         $+64, R11
+	VMOVUPS      (R11), Z1
+	VMOVUPS      (BX), Z0
+	VFNMADD231PD Z8, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z9, Z0, Z1
+	VMOVUPS      (BX)(R12*1), Z0
+	VFNMADD231PD Z10, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z11, Z0, Z1
+	VMOVUPS      (BX)(R12*2), Z0
+	VFNMADD231PD Z12, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z13, Z0, Z1
+	VMOVUPS      (BX)(R13*1), Z0
+	VFNMADD231PD Z14, Z0, Z1
+	VPERMILPD    $0x55, Z0, Z0
+	VFNMADD231PD Z15, Z0, Z1
+	VMOVUPS      Z1, (R11)
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop18
+
+skip17:
+	SUBQ $+1, R10
+	CMPQ R10, $+1
+	JGE  loop14
+
+skip13:
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+	ADDQ R12, BX
+	ADDQ R14, R8
+
+skip12:
+	CMPQ SI, $+4
+	JLT  skip19
+
+loop20:
 	SUBQ      CX, R8
 	MOVQ      48(DI), DX
 	VMOVUPS   (R8), Z2
@@ -47408,9 +49832,9 @@ loop13:
 	SHLQ      $0x06, R11
 	ADDQ      80(DI), R11
 	CMPQ      DX, $+2
-	JLT       skip14
+	JLT       skip21
 
-loop15:
+loop22:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -47431,13 +49855,13 @@ loop15:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop15
+	JGE          loop22
 
-skip14:
+skip21:
 	CMPQ DX, $+1
-	JLT  skip16
+	JLT  skip23
 
-loop17:
+loop24:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -47450,18 +49874,18 @@ loop17:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop17
+	JGE          loop24
 
-skip16:
+skip23:
 	SUBQ $+4, SI
 	CMPQ SI, $+4
-	JGE  loop13
+	JGE  loop20
 
-skip12:
+skip19:
 	VXORPD Z5, Z5, Z5
 	MOVQ   48(DI), SI
 	CMPQ   64(DI), $+0
-	JNE    skip18
+	JNE    skip25
 	MOVQ   SI, R11
 	SHLQ   $0x06, R11
 	ADDQ   80(DI), R11
@@ -47469,9 +49893,9 @@ skip12:
 	SHLQ   $0x04, R9
 	ADDQ   8(DI), R9
 	CMPQ   SI, $+1
-	JLT    skip19
+	JLT    skip26
 
-loop20:
+loop27:
 	SUBQ          $+64, R11
 	VMOVUPS       (R11), Z1
 	VMOVUPS       Z5, (R11)
@@ -47485,18 +49909,18 @@ loop20:
 	VMOVUPS       X1, (R9)
 	SUBQ          $+1, SI
 	CMPQ          SI, $+1
-	JGE           loop20
+	JGE           loop27
 
-skip19:
-skip18:
+skip26:
+skip25:
 	CMPQ SI, $+0
-	JEQ  skip21
+	JEQ  skip28
 	CMPQ 72(DI), $+0
-	JEQ  skip22
+	JEQ  skip29
 	MOVQ 72(DI), CX
 	SHLQ $0x04, CX
 
-skip22:
+skip29:
 tile:
 	MOVQ          SI, R11
 	SHLQ          $0x06, R11
@@ -47537,7 +49961,7 @@ tile:
 	VMOVUPS       X8, (R9)
 	VMOVUPS       X8, (R10)
 	CMPQ          DX, $+1
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -47563,7 +49987,7 @@ tile:
 	VMOVUPS       X10, -16(R9)
 	VMOVUPS       X10, -16(R10)
 	CMPQ          DX, $+2
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	PREFETCHT1    -6144(BX)
@@ -47596,7 +50020,7 @@ tile:
 	VMOVUPS       X12, -32(R9)
 	VMOVUPS       X12, -32(R10)
 	CMPQ          DX, $+3
-	JEQ           solved23
+	JEQ           solved30
 	SUBQ          CX, R14
 	SUBQ          CX, BX
 	SUBQ          $+64, R11
@@ -47632,11 +50056,11 @@ tile:
 	VMOVUPS       X14, -48(R9)
 	VMOVUPS       X14, -48(R10)
 
-solved23:
+solved30:
 	PREFETCHT1 -6144(BX)
 	PREFETCHT1 -6208(BX)
 	CMPQ       SI, $+0
-	JEQ        skip24
+	JEQ        skip31
 	MOVQ       DX, R13
 	SHLQ       $0x04, R13
 	MOVQ       88(DI), R12
@@ -47655,9 +50079,9 @@ solved23:
 	SHLQ       $0x06, R11
 	ADDQ       80(DI), R11
 	CMPQ       DX, $+2
-	JLT        skip25
+	JLT        skip32
 
-loop26:
+loop33:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -47680,13 +50104,13 @@ loop26:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+2, DX
 	CMPQ         DX, $+2
-	JGE          loop26
+	JGE          loop33
 
-skip25:
+skip32:
 	CMPQ DX, $+1
-	JLT  skip27
+	JLT  skip34
 
-loop28:
+loop35:
 	PREFETCHT1   -6144(BX)
 	PREFETCHT1   -6208(BX)
 	SUBQ         CX, BX
@@ -47700,14 +50124,14 @@ loop28:
 	VMOVUPS      Z1, (R11)
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop28
+	JGE          loop35
 
-skip27:
+skip34:
 	MOVQ $+64, CX
 	JMP  tile
 
-skip24:
-skip21:
+skip31:
+skip28:
 	VZEROUPPER
 	RET
 

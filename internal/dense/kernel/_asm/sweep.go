@@ -9,7 +9,7 @@ const (
 )
 
 // A sweepWriter writes the kernels of kernel.Sweep. They read a panel once, forward by ascending addresses and
-// backward by descending ones, so that a whole solve is two streams.
+// backward by descending ones, so that small panels in turn are one stream.
 type sweepWriter struct {
 	*writer
 	descends                     bool
@@ -33,9 +33,11 @@ func newSweepWriter(w *writer, descends bool) *sweepWriter {
 	return s
 }
 
-func (s *sweepWriter) fetch() {
+func (s *sweepWriter) fetch() { s.fetchAt(at(s.m), fetchAhead) }
+
+func (s *sweepWriter) fetchAt(now address, distance int) {
 	for line := 0; line < fetchChunk; line += cacheLine {
-		s.prefetchFar(at(s.m).plus(choose(s.descends, -1, 1) * (fetchAhead + line)))
+		s.prefetchFar(now.plus(choose(s.descends, -1, 1) * (distance + line)))
 	}
 }
 
@@ -53,15 +55,15 @@ func (s *sweepWriter) over(pointer, size word, body func()) {
 }
 
 // eachRow writes row for count rows of a strip.
-func (s *sweepWriter) eachRow(row func(parity int)) {
+func (s *sweepWriter) eachRow(fetch func(), row func(parity int)) {
 	s.countDown(s.count, s.rowsPerFetch(), func() {
-		s.fetch()
+		fetch()
 		for i := range s.rowsPerFetch() {
 			s.over(s.m, s.step, func() { row(i % 2) })
 		}
 	})
 	s.countDown(s.count, 1, func() {
-		s.fetch()
+		fetch()
 		s.over(s.m, s.step, func() { row(0) })
 	})
 }
@@ -162,7 +164,7 @@ func (s *sweepWriter) takeRows() {
 		s.zero(v)
 	}
 	s.set(s.narrow, "Narrow")
-	s.eachRow(func(parity int) {
+	s.eachRow(s.fetch, func(parity int) {
 		s.load(entries, at(s.m))
 		for part := range s.parts {
 			s.splat(x, at(s.narrow).plus(part*s.realBytes))
@@ -225,7 +227,9 @@ func writeForward(w *writer) {
 	}
 	w.set(s.wide, "Wide")
 	w.mov(s.step, imm(w.vectorBytes()))
-	w.countDown(w.set(s.left, "Columns"), w.lanes(), func() { strip(false) })
+	w.set(s.left, "Columns")
+	s.inStreams(s.forwardStrips)
+	w.countDown(s.left, w.lanes(), func() { strip(false) })
 	w.unless(s.left, equal, imm(0), func() {
 		s.maskTo(s.left)
 		w.mov(s.step, s.b)
@@ -242,32 +246,41 @@ func writeForward(w *writer) {
 	w.ret()
 }
 
-// spreadColumns takes count rows of a strip, times the vector at x, from their sums. For complex numbers,
-// m x = m re(x) + swap(m) (-im(x), im(x)), and both factors are formed once for a strip.
-func (s *sweepWriter) spreadColumns(x address, masked bool) {
-	const entries, sum, real, imaginary = 0, 1, 2, 3
-	s.load(real, x)
-	if masked {
-		s.and(real, real, sweepMask)
-	}
+// splitParts forms, in x and the register after it, the factors of a complex m x = m re(x) + swap(m) (-im(x), im(x)).
+func (s *sweepWriter) splitParts(x vec) {
 	if s.complex() {
-		s.repeatPart(imaginary, real, 1)
-		s.xor(imaginary, imaginary, sweepSigns)
-		s.repeatPart(real, real, 0)
+		s.repeatPart(x+1, x, 1)
+		s.xor(x+1, x+1, sweepSigns)
+		s.repeatPart(x, x, 0)
 	}
+}
+
+// takeProduct takes m x from sum, for an x that has been split. It spoils m.
+func (s *sweepWriter) takeProduct(sum, m, x vec) {
+	s.fms(sum, m, x)
+	if s.complex() {
+		s.swapPairs(m, m)
+		s.fms(sum, m, x+1)
+	}
+}
+
+// spreadColumns takes count rows of a strip, times the vector at x, from their sums.
+func (s *sweepWriter) spreadColumns(x address, masked bool) {
+	const entries, sum, factor = 0, 1, 2
+	s.load(factor, x)
+	if masked {
+		s.and(factor, factor, sweepMask)
+	}
+	s.splitParts(factor)
 	s.aimSums(s.count)
-	s.eachRow(func(int) {
+	s.eachRow(s.fetch, func(int) {
 		s.sub(s.sums, imm(s.vectorBytes()))
 		s.load(sum, at(s.sums))
 		s.load(entries, at(s.m))
 		if masked {
 			s.and(entries, entries, sweepMask)
 		}
-		s.fms(sum, entries, real)
-		if s.complex() {
-			s.swapPairs(entries, entries)
-			s.fms(sum, entries, imaginary)
-		}
+		s.takeProduct(sum, entries, factor)
 		s.store(at(s.sums), sum)
 	})
 }
@@ -314,6 +327,7 @@ func writeBackward(w *writer) {
 		s.spreadColumns(at(s.wide), true)
 	})
 	w.mov(s.step, imm(w.vectorBytes()))
+	s.inStreams(s.backwardStrips)
 	w.countDown(s.left, w.lanes(), func() {
 		w.sub(s.wide, s.step)
 		w.set(s.count, "Depth")
