@@ -133,8 +133,6 @@ _INT64: np.dtype[np.signedinteger] = np.dtype(np.int64)
 
 def vectors(b: MatrixLike, code: int, rows: int, what: str = "b") -> Dense:
     """One or several vectors for a factor of this type. For a real factor they may be complex: see `columns`."""
-    if type(b) is np.ndarray and b.dtype is DTYPES[code] and b.shape == (rows,) and b.flags.carray:
-        return b  # after a long solve, each further line would miss the cache
     array = as_array(b, what)
     if not 1 <= array.ndim <= 2 or len(array) != rows:
         raise Error(f"{what} has the shape {array.shape}; expected ({rows},) or ({rows}, k)")
@@ -167,6 +165,14 @@ def columns(b: Dense, code: int) -> int:
 
 def empty_like(b: Dense, rows: int) -> Dense:
     return np.empty((rows, *b.shape[1:]), b.dtype)
+
+
+def operands(b: MatrixLike, code: int, rows: int, result_rows: int) -> tuple[Dense, Dense, int]:
+    """b as `vectors`, room for the result, and their `columns`."""
+    if type(b) is np.ndarray and b.dtype is DTYPES[code] and b.shape == (rows,) and b.flags.carray:
+        return b, np.empty(result_rows, b.dtype), 1  # after a long solve, each further call would miss the cache
+    b = vectors(b, code, rows)
+    return b, empty_like(b, result_rows), columns(b, code)
 
 
 def integers(values: object, what: str) -> NDArray[np.signedinteger]:

@@ -41,9 +41,8 @@ def solve(A: MatrixLike, b: MatrixLike, **options: Unpack[Options]) -> Dense:
     a, b = Matrix(A), arrays.as_array(b, "b")
     code = a.code & (arrays.type_code(b, "b") | arrays.COMPLEX)
     rows, cols = a.shape
-    b = arrays.vectors(b, code, rows)
-    x = arrays.empty_like(b, cols)
-    blocks = ROW_MAJOR, arrays.columns(b, code), address(b), rows, address(x), cols
+    b, x, columns = arrays.operands(b, code, rows, cols)
+    blocks = ROW_MAJOR, columns, address(b), rows, address(x), cols
     try:
         doubts = ask("solve_once", a.handle(code), options_handle(options), *blocks)
     except AccuracyError as error:
@@ -82,9 +81,8 @@ class Factor(Factored):
 
     def solve(self, b: MatrixLike, trans: Trans = "N") -> Dense:
         """Solve A x = b, or with the transpose ("T") or the adjoint ("H"). Many columns at once are much faster."""
-        how = _operation(trans)
-        rows, cols = self.shape[::-1] if how else self.shape
-        return self._map("solve", how, b, rows, cols)
+        rows, cols = self.shape
+        return self._map("solve", 0, b, rows, cols) if trans == "N" else self._map("solve", _operation(trans), b, cols, rows)
 
     def solve_sparse(self, b: MatrixLike, b_rows: ArrayLike | None = None, x_rows: ArrayLike | None = None) -> Dense:
         """Return the rows `x_rows` of the solution, for right-hand sides that are b in the rows `b_rows`, and else zero.

@@ -4,7 +4,7 @@ import math
 from ctypes import byref, c_int, c_int64
 from typing import Self
 
-from ._arrays import DTYPES, Dense, DType, MatrixLike, address, columns, empty_like, vectors
+from ._arrays import DTYPES, Dense, DType, MatrixLike, address, operands
 from ._errors import AccuracyError, Error, UnsupportedError, warn
 from ._library import ROW_MAJOR, Handle, ask, call
 from ._options import Options
@@ -47,14 +47,14 @@ class Factored:
 
     def _map(self, function: str, how: int, b: MatrixLike, rows: int, result_rows: int) -> Dense:
         """Call a function that computes one dense matrix from another."""
-        b = vectors(b, self._code, rows)
-        x = empty_like(b, result_rows)
+        b, x, columns = operands(b, self._code, rows, result_rows)
         try:
-            call(function, self._handle, how | ROW_MAJOR, columns(b, self._code), address(b), rows, address(x), result_rows)
+            call(function, self._handle, how | ROW_MAJOR, columns, address(b), rows, address(x), result_rows)
         except AccuracyError as error:
             error.solution = x
             raise
-        self._check()
+        if self._unchecked:
+            self._check()
         return x
 
     def close(self) -> None:
