@@ -59,7 +59,7 @@ func (d *Dissection) bisect(w *task.Worker, p *piece) *separator.Bisection {
 	}
 	payoff := d.payoff(c.graph, p.lineage, c.best.Weights[separator.Cut])
 	if c.winner != sweepEntry || p.sweepCost > sweepWon {
-		c.tryMore(w, p.extraTries(payoff))
+		c.tryMore(w, max(p.extraTries(payoff), d.triesPastNeck(c.graph, p.lineage, c.best.Weights)))
 	}
 	if c.winner != sweepEntry {
 		p.style = c.style(c.winner)

@@ -22,6 +22,8 @@ const (
 	// tryPayoff is worth a second multilevel search where two searches differ by usualSpread. The worth follows
 	// the spread seen in the ancestors: about 2% on meshes, none on lattices, 10% on irregular graphs.
 	tryPayoff, usualSpread, maxSpread, maxExtraTries = 40_000, 0.05, 0.15, 12
+	// A cut that its imbalance makes neckCost times as dear may be a neck that hides a better one. From neckPayoff on, that is worth more searches.
+	neckCost, neckPayoff = 1.25, 4000
 	// idleFlows in a row that gained nothing end the flows in a subtree: moves alone find a lattice's planes.
 	idleFlows = 2
 	// agreement is how near two searches end when both have found the best separator, and more are futile.
@@ -134,6 +136,15 @@ func (d *Dissection) repaysFirstCut(p *piece) bool {
 // extraTries is the number of multilevel searches after the first. The k-th gains about 1/k of what the second does.
 func (l lineage) extraTries(payoff float64) int {
 	return int(min(maxExtraTries, math.Sqrt(payoff/tryPayoff*l.spread/usualSpread)))
+}
+
+// triesPastNeck is the number of further searches that a lopsided cut calls for. Its cost, not its size, tells what hangs on it.
+func (d *Dissection) triesPastNeck(g *graph.Graph, l lineage, w separator.Weights) int {
+	cost := w.Cost()
+	if math.IsInf(cost, 1) || cost <= neckCost*float64(w[separator.Cut]) || d.payoff(g, l, int32(min(cost, float64(g.TotalWeight())))) <= neckPayoff {
+		return 0
+	}
+	return triesAtOnce
 }
 
 // sweeps is the number of breadth-first searches that a piece is worth. The root has no payoff to go by.
