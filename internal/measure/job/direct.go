@@ -145,7 +145,7 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	if err := j.read(ctx); err != nil {
 		return o, err
 	}
-	if j.several {
+	if j.several && !j.later {
 		start, columns := j.a.Matrix.Pattern().Arrays()
 		j.run.Pattern = hash(hash(1, start), columns)
 	}
