@@ -163,16 +163,12 @@ def columns(b: Dense, code: int) -> int:
     return count * b.itemsize // DTYPES[code].itemsize
 
 
-def empty_like(b: Dense, rows: int) -> Dense:
-    return np.empty((rows, *b.shape[1:]), b.dtype)
-
-
 def operands(b: MatrixLike, code: int, rows: int, result_rows: int) -> tuple[Dense, Dense, int]:
     """b as `vectors`, room for the result, and their `columns`."""
     if type(b) is np.ndarray and b.dtype is DTYPES[code] and b.shape == (rows,) and b.flags.carray:
         return b, np.empty(result_rows, b.dtype), 1  # after a long solve, each further call would miss the cache
     b = vectors(b, code, rows)
-    return b, empty_like(b, result_rows), columns(b, code)
+    return b, np.empty((result_rows, *b.shape[1:]), b.dtype), columns(b, code)
 
 
 def integers(values: object, what: str) -> NDArray[np.signedinteger]:

@@ -93,10 +93,10 @@ class Factor(Factored):
             b, b_rows = arrays.stored_rows(arrays.summable(b), self.shape[0])
         given = None if b_rows is None else arrays.integers(b_rows, "b_rows")
         wanted = None if x_rows is None else arrays.integers(x_rows, "x_rows")
-        b = arrays.vectors(b, self._code, self.shape[0] if given is None else len(given))
-        x = arrays.empty_like(b, self.shape[1] if wanted is None else len(wanted))
+        rows, cols = self.shape[0] if given is None else len(given), self.shape[1] if wanted is None else len(wanted)
+        b, x, columns = arrays.operands(b, self._code, rows, cols)
         blocks = address(b), len(b), address(given), address(x), len(x), address(wanted)
-        call("solve_sparse", self._handle, ROW_MAJOR, arrays.columns(b, self._code), *blocks)
+        call("solve_sparse", self._handle, ROW_MAJOR, columns, *blocks)
         self._check()
         return x
 

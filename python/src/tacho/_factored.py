@@ -53,8 +53,7 @@ class Factored:
         except AccuracyError as error:
             error.solution = x
             raise
-        if self._unchecked:
-            self._check()
+        self._check()
         return x
 
     def close(self) -> None:
