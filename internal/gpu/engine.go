@@ -19,6 +19,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
 	"github.com/tacho-solver/tacho/internal/gpu/gpufactor"
 	"github.com/tacho-solver/tacho/internal/gpu/rounds"
+	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/sys/task"
@@ -60,6 +61,7 @@ func (d *Device) Name() string {
 type runner[T crs.Scalar] interface {
 	Factor(ctx context.Context, values []T) (failed int, err error)
 	Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error)
+	// Pivots returns what was left of each diagonal entry when its turn came, in a list that the next call overwrites.
 	Pivots() ([]float64, error)
 	Close() error
 }
@@ -72,6 +74,9 @@ type resident[T crs.Scalar] struct {
 	threads int
 	tree    *symbolic.Tree
 	matrix  refine.System[T]
+
+	reading sync.Mutex // of the pivots
+	turns   []int32    // by rows; nil until a summary
 }
 
 func builder[T crs.Scalar](d *Device, newRunner func(*Device, *symbolic.Analysis, engine.Limits) (runner[T], error)) engine.Builder[T] {
@@ -142,20 +147,25 @@ func (r *resident[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op
 
 const pivotsPerTask = 1 << 14
 
+// Summary goes by the rows of the matrix, on all threads: mixed precision asks after each factorization.
 func (r *resident[T]) Summary() (s factor.Summary, err error) {
+	r.reading.Lock()
+	defer r.reading.Unlock()
 	pivots, err := r.Pivots()
 	if err != nil {
 		return s, err
 	}
-	// Mixed precision asks after each factorization, and one thread would take a third as long as the device has.
+	if r.turns == nil {
+		r.turns = graph.Inverse(r.tree.Perm)
+	}
 	parts := make([]factor.Summary, len(pivots)/pivotsPerTask+1)
 	parts[0].SmallestPivot = factor.Pivot{Row: -1, Ratio: 1}
 	task.Chunks(r.threads, len(pivots), pivotsPerTask, func(_, lo, hi int) {
 		var part factor.Summary
-		for k, row := range r.tree.Perm[lo:hi] {
-			value := pivots[lo+k]
-			if ratio := value / r.matrix.Diagonal(int(row)); k == 0 || ratio < part.SmallestPivot.Ratio {
-				part.SmallestPivot = factor.Pivot{Row: int(row), Value: value, Ratio: ratio}
+		for row := lo; row < hi; row++ {
+			value := pivots[r.turns[row]]
+			if ratio := value / r.matrix.Diagonal(row); row == lo || ratio < part.SmallestPivot.Ratio {
+				part.SmallestPivot = factor.Pivot{Row: row, Value: value, Ratio: ratio}
 			}
 			part.LogDet += math.Log(value)
 		}

@@ -98,14 +98,16 @@ func newUnpivoted[T crs.Scalar](d *Device, a *symbolic.Analysis, limits engine.L
 
 func (u unpivoted[T]) Factor(ctx context.Context, values []T) (failed int, err error) {
 	u.trial.Values = values
-	if _, err := u.Attempt(ctx, u.trial); err != nil && !errors.Is(err, frontal.ErrOverflow) {
+	p, err := u.Attempt(ctx, u.trial)
+	if err != nil && !errors.Is(err, frontal.ErrOverflow) || err == nil && p.WrongRow < 0 {
 		return -1, err
 	}
-	return slices.IndexFunc(u.Reached(), func(d float64) bool { return !(d > 0 && d <= math.MaxFloat64) }), nil
+	reached, err := u.Reached()
+	return slices.IndexFunc(reached, func(d float64) bool { return !(d > 0 && d <= math.MaxFloat64) }), err
 }
 
 func (u unpivoted[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, err error) {
 	return u.Factorizer.Solve(ctx, x, b, frontal.Unscaled)
 }
 
-func (u unpivoted[T]) Pivots() ([]float64, error) { return u.Reached(), nil }
+func (u unpivoted[T]) Pivots() ([]float64, error) { return u.Reached() }

@@ -35,6 +35,7 @@ type Device struct {
 	Name            string
 	Capability      int // 90 for 9.0
 	Multiprocessors int
+	MostSharedBytes int // of a block
 	Streams         [Streams]*Stream
 
 	mu                 sync.Mutex
@@ -110,7 +111,7 @@ func (d *Device) start() error {
 }
 
 func (d *Device) identify() {
-	const multiprocessors, major, minor = 16, 75, 76
+	const multiprocessors, major, minor, mostShared = 16, 75, 76, 97
 	d.driver("cuInit", 0)
 	d.driver("cuDriverGetVersion", uintptr(unsafe.Pointer(&d.driverVersion)))
 	d.driver("cuDeviceGet", uintptr(unsafe.Pointer(&d.ordinal)), 0)
@@ -122,6 +123,7 @@ func (d *Device) identify() {
 		return int(value)
 	}
 	d.Name, d.Capability, d.Multiprocessors = goString(&name[0]), 10*attribute(major)+attribute(minor), attribute(multiprocessors)
+	d.MostSharedBytes = attribute(mostShared)
 }
 
 // Do runs body alone, on a locked thread whose context is the device's, and returns the first error of its calls.

@@ -77,6 +77,12 @@ func (m *Module) Kernel(name string) (k Kernel) {
 	return k
 }
 
+// AllowShared lets the launches of a kernel ask for so many bytes of shared memory, which may be more than 48 KB.
+func (d *Device) AllowShared(k Kernel, bytes int) {
+	const mostDynamicShared = 8
+	d.driver("cuFuncSetAttribute", uintptr(k), mostDynamicShared, uintptr(bytes))
+}
+
 // A Grid is the shape of a launch.
 type Grid struct{ Blocks, Threads, SharedBytes int }
 

@@ -34,12 +34,15 @@ type Engine[T scalar.Real] struct {
 	segments []cuda.Graph
 	sweeps   [rounds.SweepWidth + 1]cuda.Graph // by the number of right-hand sides
 	solved   bool
+
+	ownPivots  []T
+	widePivots []float64
 }
 
 // parts lists the engine's memory. Columns are the tree's.
 func (e *Engine[T]) parts(a *symbolic.Analysis, columns []int32) []cuda.Part {
 	p, t, s, size := e.plan, a.Tree(), &e.solver.Sweeps, int64(scalar.Size[T]())
-	s.N, s.Rows = int64(len(t.Perm)), int64(len(t.Rel))
+	s.N, s.Rows, s.Fronts = int64(len(t.Perm)), int64(len(t.Rel)), int64(t.Len())
 	parts := []cuda.Part{
 		cuda.CopyOf(&e.fronts, p.Fronts), cuda.CopyOf(&e.children, p.Children), cuda.CopyOf(&e.jobs, p.Jobs),
 		cuda.CopyOf(&e.rel, t.Rel), cuda.CopyOf(&e.columns, columns), cuda.CopyOf(&e.perm, t.Perm),
@@ -51,6 +54,7 @@ func (e *Engine[T]) parts(a *symbolic.Analysis, columns []int32) []cuda.Part {
 		{At: &e.readers, Bytes: 4 * int64(len(p.Fronts))},
 		{At: &e.failed, Bytes: 4},
 		{At: &s.Space, Bytes: s.Bytes(size)},
+		{At: &s.Links, Bytes: s.LinkBytes()},
 	}
 	for i, tiles := range p.Tiles {
 		parts, s.Counts[i] = append(parts, cuda.CopyOf(&s.Tiles[i], tiles)), len(tiles)
@@ -89,6 +93,7 @@ func New[T scalar.Real](d *cuda.Device, a *symbolic.Analysis, tuning rounds.Tuni
 		}
 		e.owner = d.NewOwner()
 		cuda.Lay(parts, e.owner.Allocate(bytes), func(at cuda.Pointer, data []byte) { cuda.Upload(d, at, data) })
+		queueLinks(&e.solver, e.arrays)
 		e.segments = make([]cuda.Graph, len(e.plan.Segments))
 		if d.Fail(nil) {
 			e.owner.Release()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
 	"github.com/tacho-solver/tacho/internal/gpu/rounds"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
@@ -82,9 +83,12 @@ func (e *Engine[T]) product(s *cuda.Stream, job rounds.Job) {
 	}
 }
 
-// Pivots returns what was left of each diagonal entry when its turn came.
+// Pivots returns what was left of each diagonal entry when its turn came, in a list that the next call overwrites.
 func (e *Engine[T]) Pivots() ([]float64, error) {
-	pivots := make([]T, e.solver.N)
-	err := e.do(func() { cuda.Download(e.device, pivots, e.pivots) })
-	return rounds.Widen(pivots), err
+	if e.ownPivots == nil {
+		e.ownPivots = memory.Raw[T](int(e.solver.N))
+	}
+	err := e.do(func() { cuda.Download(e.device, e.ownPivots, e.pivots) })
+	e.widePivots = rounds.Widen(e.widePivots, e.ownPivots)
+	return e.widePivots, err
 }

@@ -45,8 +45,9 @@ func (e *Engine[T]) loadKernels() {
 }
 
 const (
-	// blockThreads is the size of a block of every kernel but small and those of the twigs.
+	// blockThreads is the size of a block of every kernel but small, link and those of the twigs.
 	blockThreads  = 128
+	linkThreads   = 64
 	twigsPerBlock = 8
 )
 
@@ -61,9 +62,12 @@ type (
 		jobs   cuda.Pointer
 		count  int64
 	}
+	links            struct{ slots, starts cuda.Pointer }
 	sweepArgs[A any] struct {
-		arrays                               A
-		tiles, vectors, work, ticket, finite cuda.Pointer
-		n, workStride, width, count          int64
+		arrays                        A
+		tiles                         cuda.Pointer
+		links                         links
+		vectors, work, ticket, finite cuda.Pointer
+		n, workStride, width, count   int64
 	}
 )

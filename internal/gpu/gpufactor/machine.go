@@ -2,6 +2,8 @@ package gpufactor
 
 import (
 	"context"
+	"os"
+	"strconv"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
@@ -22,11 +24,27 @@ func NewMachine[T crs.Scalar](d *cuda.Device) (*Machine[T], error) {
 	return m, d.Do(func() {
 		module := loadModule(d, "pivoting-"+typeName[T]())
 		find := func(name string) cuda.Kernel { return module.Kernel(name + "Kernel") }
-		for kind, name := range [levels.Kinds]string{"assemble", "scatter", "step", "update", "search", "finishFlat", "finish"} {
+		for kind, name := range [levels.Kinds]string{"whole", "assemble", "scatter", "step", "update", "search", "finish", "judge"} {
 			m.kernels[kind] = find(name)
 		}
 		m.solver.load(d, find)
+		d.AllowShared(m.kernels[levels.Whole], int(m.SharedBytes()))
 	})
+}
+
+// SharedBytes is that of a [levels.Machine].
+func (m *Machine[T]) SharedBytes() int64 {
+	const declared = 1 << 10 // bounds what the kernel has besides
+	if v, _ := strconv.Atoi(os.Getenv("ZZSH")); v > 0 {
+		return int64(v) << 10
+	}
+	return int64(m.MostSharedBytes - declared)
+}
+
+// Prepare is that of a [levels.Machine].
+func (m *Machine[T]) Prepare(a levels.Arrays, s rounds.Sweeps) {
+	m.solver.Sweeps = s
+	queueLinks(&m.solver, a)
 }
 
 // Launch is that of a [levels.Machine].
@@ -38,7 +56,7 @@ func (m *Machine[T]) Launch(a levels.Arrays, op levels.Op) {
 	} else if op.Joins {
 		stream.After(side)
 	}
-	cuda.Launch(stream, m.kernels[op.Kind], cuda.Grid{Blocks: op.Blocks, Threads: op.Threads}, factorArgs[levels.Arrays]{a, op.Jobs, int64(op.Count)})
+	cuda.Launch(stream, m.kernels[op.Kind], cuda.Grid{Blocks: op.Blocks, Threads: op.Threads, SharedBytes: op.SharedBytes}, factorArgs[levels.Arrays]{a, op.Jobs, int64(op.Count)})
 }
 
 // Solve is that of a [levels.Machine].

@@ -21,12 +21,13 @@ const (
 type solver[T crs.Scalar] struct {
 	device *cuda.Device
 	rounds.Sweeps
-	forward, backward, forwardTwigs, backwardTwigs cuda.Kernel
+	link, forward, backward, forwardTwigs, backwardTwigs cuda.Kernel
 	mover[T]
 }
 
 func (s *solver[T]) load(d *cuda.Device, find func(name string) cuda.Kernel) {
-	s.device, s.forward, s.backward, s.forwardTwigs, s.backwardTwigs = d, find("forward"), find("backward"), find("forwardTwigs"), find("backwardTwigs")
+	s.device, s.link = d, find("link")
+	s.forward, s.backward, s.forwardTwigs, s.backwardTwigs = find("forward"), find("backward"), find("forwardTwigs"), find("backwardTwigs")
 }
 
 func (s *solver[T]) vectors() cuda.Pointer {
@@ -81,11 +82,20 @@ func (m *mover[T]) download(d *cuda.Device, x crs.Dense[T], src cuda.Pointer) {
 	}
 }
 
+func (s *solver[T]) links() links { return links{s.Links, cuda.At[int64](s.Links, s.Rows)} }
+
+// queueLinks makes those of a factor whose fronts are on the device.
+func queueLinks[T crs.Scalar, A any](s *solver[T], arrays A) {
+	main := s.device.Streams[0]
+	main.Set(s.Links, 0, s.LinkBytes())
+	cuda.Launch(main, s.link, cuda.Grid{Blocks: int(s.Fronts), Threads: linkThreads}, sweepArgs[A]{arrays: arrays, links: s.links()})
+}
+
 // queueSweeps takes the factor as each direction sees it.
 func queueSweeps[T crs.Scalar, A any](s *solver[T], width int, forward, backward A) {
 	main := s.device.Streams[0]
 	main.Set(s.Space, 0xff, rounds.SweepHeader+int64(scalar.Size[T]()*width)*s.Stride())
-	args := sweepArgs[A]{vectors: s.vectors(), work: s.Space + rounds.SweepHeader,
+	args := sweepArgs[A]{links: s.links(), vectors: s.vectors(), work: s.Space + rounds.SweepHeader,
 		ticket: s.Space + ticketsAt, finite: s.Space + finiteAt, n: s.N, workStride: s.Stride(), width: int64(width)}
 	launch := func(kernel cuda.Kernel, arrays A, list, perBlock, threads int) {
 		args.arrays, args.tiles, args.count = arrays, s.Tiles[list], int64(s.Counts[list])

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync/atomic"
+	"unsafe"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
@@ -14,7 +14,6 @@ import (
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
-	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
 // Limits are those of a factor on a device.
@@ -34,7 +33,7 @@ type Factorizer[T crs.Scalar] struct {
 	entries int64 // the values that it reads lie among so many
 	closed  bool
 
-	scales            [2][]float64 // that the device has, with their powers
+	scaling           int64 // the number of the one that the device has, or -1
 	order             []int32
 	inverse, coupling []T
 	reached           []float64
@@ -51,31 +50,35 @@ func New[T crs.Scalar](m Machine[T], a *symbolic.Analysis, o frontal.Options, li
 	}
 	columns := make(chan []int32, 1)
 	go func() { columns <- t.Columns() }()
-	f := &Factorizer[T]{machine: m, options: o, perm: t.Perm, inverse: memory.Raw[T](int(n))}
+	f := &Factorizer[T]{machine: m, options: o, perm: t.Perm, scaling: -1, inverse: memory.Raw[T](int(n))}
 	r := &f.arrays
 	*r = Arrays{Regularization: o.Regularization, Floor: o.Floor, N: n, Form: int32(o.Form)}
-	f.space = space{Memory: m, element: int64(scalar.Size[T]()), sides: int64(r.Sides()), limit: limits.Memory}
-	f.launch, f.segmentFlops, f.entries, f.order = m.Launch, limits.SegmentFlops, entries, memory.Raw[int32](int(f.sides*n))
+	f.space = space{Memory: m, element: int64(scalar.Size[T]()), sides: int64(r.Sides()), limit: limits.Memory, sharedBytes: m.SharedBytes()}
+	f.launch, f.prepare, f.segmentFlops, f.entries, f.order = m.Launch, m.Prepare, limits.SegmentFlops, entries, memory.Raw[int32](int(f.sides*n))
 	if r.isSymmetric() {
 		f.coupling = memory.Raw[T](int(n))
 	}
 	if o.Signs != nil {
 		f.reached = memory.Raw[float64](int(n))
 	}
-	levels := f.layLevels(t)
+	if err := m.Do(func() { f.room = m.Room() }); err != nil {
+		return nil, err
+	}
+	if limits.Device > 0 {
+		f.room = min(f.room, limits.Device)
+	}
+	f.layLevels(t)
 	parts := []cuda.Part{
 		cuda.CopyOf(&r.Rel, t.Rel), cuda.CopyOf(&r.Columns, <-columns), cuda.CopyOf(&r.Perm, t.Perm), cuda.CopyOf(&r.Signs, o.Signs),
 		cuda.CopyOf(&r.EntryStart, a.Entries().Start), cuda.CopyOf(&r.Entries, a.Entries().List),
-		{At: &r.Fronts, Bytes: cuda.Bytes(f.fronts)}, {At: &r.Taken, Bytes: cuda.Bytes(f.taken)}, {At: &r.Halt, Bytes: 4},
+		{At: &r.Fronts, Bytes: cuda.Bytes(f.fronts)}, {At: &r.Taken, Bytes: cuda.Bytes(f.taken)}, {At: &r.Done, Bytes: cuda.Bytes(f.taken)},
+		{At: &r.Children, Bytes: cuda.Bytes(f.children)}, {At: &r.Status, Bytes: int64(unsafe.Sizeof(f.status))},
 		{At: &r.Values, Bytes: f.element * entries}, {At: &r.Powers, Bytes: 2 * entries}, {At: &r.Scales, Bytes: 8 * f.sides * n},
 		{At: &r.Inverse, Bytes: f.element * n}, {At: &r.Coupling, Bytes: f.element * n},
 		{At: &r.Reached, Bytes: cuda.Bytes(f.reached)}, {At: &r.Pivots, Bytes: cuda.Bytes(f.order)},
 	}
 	if err := m.Do(func() {
-		if f.room = m.Room(); limits.Device > 0 {
-			f.room = min(f.room, limits.Device)
-		}
-		if !m.Fail(f.expect(t, levels, cuda.Total(parts))) {
+		if !m.Fail(f.expect(t, cuda.Total(parts))) {
 			cuda.Lay(parts, f.allocate(cuda.Total(parts)), m.Upload)
 			f.grow(&f.index, f.index.expected)
 			f.grow(&f.squares, f.squares.expected)
@@ -111,58 +114,56 @@ func (f *Factorizer[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (p fron
 		f.Upload(r.Values, memory.Bytes(t.Values[:f.entries]))
 		f.putScaling(t)
 		f.run(ctx, t.Patience)
-		f.Get(memory.Bytes(f.order), r.Pivots)
-		f.Get(memory.Bytes(f.inverse), r.Inverse)
-		f.Get(memory.Bytes(f.coupling), r.Coupling)
-		f.Get(memory.Bytes(f.reached), r.Reached)
+		if f.status.Doubtful != 0 {
+			f.Get(memory.Bytes(f.reached), r.Reached)
+		}
 	}); err != nil {
 		return p, err
 	}
 	p = frontal.Pivots[T]{Outcome: frontal.Outcome{WrongRow: -1, Delays: int(f.delays)}, Added: int64(min(f.added, frontal.MaxFlops)),
-		Columns: f.order[:r.N], Rows: f.order[r.N:], Inverse: f.inverse, Coupling: f.coupling, Stored: f.stored}
+		Columns: f.order[:r.N], Rows: f.order[r.N:], Inverse: f.inverse, Coupling: f.coupling, Stored: f.stored,
+		Least: math.Float64frombits(f.status.Least), Most: math.Float64frombits(f.status.Most)}
 	switch pivotless := int(r.N) - int(f.pivots); {
 	case pivotless > 0 && r.isSymmetric(): // the largest entry off the diagonal of a finite matrix always yields a pivot
 		return p, frontal.ErrOverflow
 	case pivotless > 0:
 		p.Zeros, p.Rows, p.Columns = pivotless, nil, nil
 	case r.isSymmetric():
-		err = f.judgePivots(&p.Outcome)
+		if p.Zeros = int(f.status.Zeros); f.status.Doubtful != 0 {
+			err = f.judgeSigns(&p.Outcome, t.Columns)
+		}
 	}
 	return p, err
 }
 
-// putScaling copies it if it has changed. The powers follow from it.
+// Fetch is that of a [frontal.Keeper].
+func (f *Factorizer[T]) Fetch() error {
+	return f.do(func() {
+		f.Get(memory.Bytes(f.order), f.arrays.Pivots)
+		f.Get(memory.Bytes(f.inverse), f.arrays.Inverse)
+		f.Get(memory.Bytes(f.coupling), f.arrays.Coupling)
+	})
+}
+
+// putScaling copies it if it has changed.
 func (f *Factorizer[T]) putScaling(t frontal.Trial[T]) {
-	scales := [...][]float64{t.Columns, t.Rows}
-	if f.scales[0] != nil && slices.EqualFunc(scales[:f.sides], f.scales[:f.sides], slices.Equal) {
+	if f.scaling == t.Scaling {
 		return
 	}
 	f.Put(f.arrays.Powers, memory.Bytes(t.Powers[:f.entries]))
-	for side, scale := range scales[:f.sides] {
+	for side, scale := range [][]float64{t.Columns, t.Rows}[:f.sides] {
 		f.Put(cuda.At[float64](f.arrays.Scales, int64(side)*f.arrays.N), memory.Bytes(scale))
-		f.scales[side] = append(f.scales[side][:0], scale...)
 	}
-	if f.Fail(nil) {
-		f.scales[0] = nil
+	if f.scaling = t.Scaling; f.Fail(nil) {
+		f.scaling = -1
 	}
 }
 
-const pivotsPerTask = 1 << 16
-
-// judgePivots counts those of a symmetric factor that are zero or were replaced, and finds the first that is wrong.
-func (f *Factorizer[T]) judgePivots(o *frontal.Outcome) error {
-	var zeros atomic.Int64
-	task.Chunks(f.options.Threads, len(f.inverse), pivotsPerTask, func(_, lo, hi int) {
-		for k := lo; k < hi; k++ {
-			if f.inverse[k] == 0 && f.coupling[k] == 0 && (k == 0 || f.coupling[k-1] == 0) {
-				zeros.Add(1)
-			}
-		}
-	})
-	o.Zeros = int(zeros.Load())
+// judgeSigns counts the pivots that were replaced, and finds the first that is wrong.
+func (f *Factorizer[T]) judgeSigns(o *frontal.Outcome, scales []float64) error {
 	for label, d := range f.reached {
 		row := f.perm[label]
-		scale := f.scales[0][row]
+		scale := scales[row]
 		switch _, fate := f.options.SignedPivot(row, scale, d); {
 		case fate == frontal.Replaced:
 			o.Replaced++
@@ -176,7 +177,9 @@ func (f *Factorizer[T]) judgePivots(o *frontal.Outcome) error {
 }
 
 // Reached returns, if there are signs, what was left of each diagonal entry when its turn came, in the analysis's order.
-func (f *Factorizer[T]) Reached() []float64 { return f.reached }
+func (f *Factorizer[T]) Reached() ([]float64, error) {
+	return f.reached, f.do(func() { f.Get(memory.Bytes(f.reached), f.arrays.Reached) })
+}
 
 // Spilled returns the bytes of the factor that are on the host.
 func (f *Factorizer[T]) Spilled() int64 { return f.spilled }

@@ -76,13 +76,21 @@ type hostFront[T crs.Scalar] struct {
 	frontal.Number[T]
 	h      *hostMemory
 	number int32
+	offset int32 // of its Child, if it was found by that
 }
 
 func frontOf[T crs.Scalar](h *hostMemory, a *Arrays, number int32) hostFront[T] {
-	return hostFront[T]{entryOf[Front](h, a.Fronts, number), a, frontal.NewNumber[T](), h, number}
+	return hostFront[T]{entryOf[Front](h, a.Fronts, number), a, frontal.NewNumber[T](), h, number, 0}
 }
 
-func (f hostFront[T]) child(c int32) hostFront[T] { return frontOf[T](f.h, f.Arrays, f.Child+c) }
+func (f hostFront[T]) child(c int32) hostFront[T] {
+	link := entryOf[Child](f.h, f.Arrays.Children, f.Child+c)
+	child := frontOf[T](f.h, f.Arrays, link.Front)
+	child.offset = link.Offset
+	return child
+}
+
+func (f hostFront[T]) status() *Status { return entryOf[Status](f.h, f.Status, 0) }
 
 func (f hostFront[T]) mirror(x T) T {
 	if f.Complex && frontal.Form(f.Form) == frontal.Hermitian {
@@ -104,7 +112,7 @@ func (f hostFront[T]) kept(side int32) (labels, origins []int32) {
 // place returns the origin in its parent of row i of the front's update.
 func (f hostFront[T]) place(parent *Front, i int32) int32 {
 	if i < f.delayed() {
-		return f.Offset + i
+		return f.offset + i
 	}
 	return parent.Inherited + *entryOf[int32](f.h, f.Arrays.Rel, f.Front.Rel+int64(i-f.delayed()))
 }
@@ -122,14 +130,62 @@ func (f hostFront[T]) eachOfUpdate(visit func(i, j int32, x *T)) {
 	}
 }
 
+// SharedBytes is that of a [Machine]. It is little, so that a small test has fronts of both kinds.
+func (h *Host[T]) SharedBytes() int64 { return 16 << 10 }
+
+// Prepare is that of a [Machine]. These sweeps need no links.
+func (h *Host[T]) Prepare(Arrays, rounds.Sweeps) {}
+
 // Launch is that of a [Machine].
 func (h *Host[T]) Launch(a Arrays, op Op) {
-	if h.err != nil || *entryOf[uint32](&h.hostMemory, a.Halt, 0) < a.Serial {
+	if h.err != nil || entryOf[Status](&h.hostMemory, a.Status, 0).Halt < a.Serial {
 		return
 	}
-	for _, job := range slices.Backward(view[rounds.Job](&h.hostMemory, op.Jobs, op.Count)) {
-		s := squareOf(frontOf[T](&h.hostMemory, &a, job.Front))
-		switch op.Kind {
+	jobs := view[rounds.Job](&h.hostMemory, op.Jobs, op.Count)
+	switch op.Kind {
+	case Judge:
+		h.judge(&a)
+	case Whole:
+		for _, job := range jobs {
+			frontOf[T](&h.hostMemory, &a, job.Front).whole(op.SharedBytes)
+		}
+	default:
+		h.launchLarge(&a, op.Kind, jobs)
+	}
+}
+
+func (h *Host[T]) judge(a *Arrays) {
+	status, number := entryOf[Status](&h.hostMemory, a.Status, 0), frontal.NewNumber[T]()
+	inverse, coupling := view[T](&h.hostMemory, a.Inverse, a.N), view[T](&h.hostMemory, a.Coupling, a.N)
+	bits := func(x T) uint64 { return math.Float64bits(number.FromBits(number.Bits(x))) }
+	for p := range inverse {
+		status.Least, status.Most = min(status.Least, bits(inverse[p])), max(status.Most, bits(inverse[p]), bits(coupling[p]))
+		if inverse[p] == 0 && coupling[p] == 0 && (p == 0 || coupling[p-1] == 0) {
+			status.Zeros++
+		}
+	}
+}
+
+// whole has so many bytes for the square. After a halt, a front whose children differ from the plan must not run.
+func (f hostFront[T]) whole(bytes int) {
+	if f.status().Halt <= f.Serial {
+		return
+	}
+	record, chunks := *f.Front, len(f.h.chunks)
+	f.Front, record.Square = &record, f.h.Allocate(int64(bytes), false)
+	s := squareOf(f)
+	s.assemble()
+	s.scatter()
+	if s.search(rounds.Job{Depth: f.Summed}); f.K >= 0 && f.status().Halt > f.Serial {
+		s.finish()
+	}
+	f.h.chunks = f.h.chunks[:chunks]
+}
+
+func (h *Host[T]) launchLarge(a *Arrays, kind Kind, jobs []rounds.Job) {
+	for _, job := range slices.Backward(jobs) {
+		s := squareOf(frontOf[T](&h.hostMemory, a, job.Front))
+		switch kind {
 		case Assemble:
 			s.assemble()
 		case Scatter:
@@ -154,16 +210,13 @@ func (s *square[T]) assemble() {
 			s.alive[side][j], s.labels[side][j], s.queue[side][(j+s.Summed-s.Inherited)%s.Summed] = 1, s.Own+j-s.Inherited, j
 		}
 	}
-	for c := range s.Children {
+	for c := range s.Front.Children {
 		child := s.child(c)
 		for side := range s.Sides() {
 			labels, _ := child.kept(side)
-			copy(s.labels[side][child.Offset:], labels[child.K:])
+			copy(s.labels[side][child.offset:], labels[child.K:])
 		}
 		child.eachOfUpdate(func(i, j int32, x *T) { *s.stored(child.place(s.Front, i), child.place(s.Front, j)) += *x })
-	}
-	if s.Size <= flatSize {
-		s.scatter()
 	}
 }
 
@@ -263,7 +316,7 @@ func (f hostFront[T]) forward(tile int32, b []T, stride int, y, updates []T) {
 	labels, origins := f.kept(f.Side)
 	lo, hi := tile*rounds.StepWidth, min(f.Size, (tile+1)*rounds.StepWidth)
 	sums := make([]T, f.Size) // by origins
-	for c := range f.Children {
+	for c := range f.Front.Children {
 		child := f.child(c)
 		for i := range child.M {
 			sums[child.place(f.Front, i)] += updates[child.Vector+int64(i)]

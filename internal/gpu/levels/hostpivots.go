@@ -92,8 +92,11 @@ func (s *square[T]) signedPivot(label int32, d float64) T {
 	scale := *entryOf[float64](s.h, s.Scales, row)
 	d += float64(o.Signs[row]) * o.Regularization * scale * scale
 	*entryOf[float64](s.h, s.Reached, label) = d
-	d, _ = o.SignedPivot(row, scale, d)
-	return s.FromReal(d)
+	pivot, _ := o.SignedPivot(row, scale, d)
+	if pivot != d || !(float64(o.Signs[row])*d > 0) || math.IsInf(d, 0) {
+		s.status().Doubtful = 1
+	}
+	return s.FromReal(pivot)
 }
 
 func (s *square[T]) tryOne(r, j int32) bool {
@@ -145,7 +148,7 @@ func (s *square[T]) try(i, j int32) bool {
 
 // halts tests a count against the plan's.
 func (s *square[T]) halts(count, planned int32) bool {
-	if halt := entryOf[uint32](s.h, s.Halt, 0); count != planned {
+	if halt := &s.status().Halt; count != planned {
 		*halt = min(*halt, s.Serial)
 	}
 	return count != planned

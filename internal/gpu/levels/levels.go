@@ -1,11 +1,13 @@
 // Package levels factors with threshold pivoting on a device that runs batches: as L D L' or, for a general matrix, L D U.
 //
-// The fronts at one depth of the tree go together, from the deepest up. A front is a square in a workspace, whose rows
-// never move: steps try its fully summed rows 32 at a time, a search tries those that failed with any partner, and the
-// rest are delayed to the parent. So only counts come back to the host, which sizes the next level from them.
+// The fronts of one level go together. A front is a square in a workspace, whose rows never move: steps try its fully
+// summed rows 32 at a time, a search tries those that failed with any partner, and the rest are delayed to the parent. So
+// only counts come back to the host, which sizes the next level from them. A front that fits in shared memory is searched
+// whole by one block. The subtrees of such fronts are the low levels, by height; the rest follow from the deepest up.
 //
-// The operations are kept. A refactorization queues them all at once, and the device halts at the first count that
-// differs, from where they are planned anew. Either way the pivots and the bits follow from the values alone.
+// The operations are kept. A refactorization queues them all at once, the low levels as a few launches in which each front
+// waits only for its children. The device halts at the first count that differs, from where they are planned anew.
+// Either way the pivots and the bits follow from the values alone.
 package levels
 
 import (
@@ -33,8 +35,21 @@ type Front struct {
 
 	Own, Inherited, Summed, Size int32 // Own is its first label
 	First, K, M                  int32 // it has taken K pivots, from number First on; K is -1 until that is known
-	Offset                       int32 // the origin of its first delayed row in its parent
-	Child, Children              int32 // a range of fronts
+	Child, Children              int32 // a range of the array Children
+	_                            int32
+}
+
+// A Child is a front, with the origin of its first delayed row in its parent.
+type Child struct{ Front, Offset int32 }
+
+// A Status is what the host reads after a factorization.
+type Status struct {
+	Halt     uint32 // the Serial of the last operation that is to run
+	Ticket   uint32
+	Zeros    uint32 // pivots
+	Doubtful uint32 // not zero if a pivot may have missed its sign
+	// The sizes of inv(D), as the bits of doubles: the least on its diagonal, and the most anywhere.
+	Least, Most uint64
 }
 
 func (f *Front) delayed() int32 { return f.Summed - f.K }
@@ -49,20 +64,21 @@ type progress struct {
 
 // Arrays are what every kernel gets.
 type Arrays struct {
-	Fronts, Rel, Columns, Perm, EntryStart, Entries cuda.Pointer
-	Values, Powers, Scales, Signs                   cuda.Pointer // Scales by sides and rows of A
-	Inverse, Coupling                               cuda.Pointer // by pivots
-	Reached                                         cuda.Pointer // with Signs, by labels: the pivots before any replacement
-	Places                                          cuda.Pointer // by sides and rows of A: their rows in the vectors; zero if those are the same
-	Pivots                                          cuda.Pointer // by sides: their rows of A
-	Taken                                           cuda.Pointer // by fronts: their pivots so far, or -1 after an overflow
-	Halt                                            cuda.Pointer // the Serial of the last operation that is to run
+	Fronts, Children, Rel, Columns, Perm, EntryStart, Entries cuda.Pointer
+	Values, Powers, Scales, Signs                             cuda.Pointer // Scales by sides and rows of A
+	Inverse, Coupling                                         cuda.Pointer // by pivots
+	Reached                                                   cuda.Pointer // with Signs, by labels: the pivots before any replacement
+	Places                                                    cuda.Pointer // by sides and rows of A: their rows in the vectors; zero if those are the same
+	Pivots                                                    cuda.Pointer // by sides: their rows of A
+	Taken                                                     cuda.Pointer // by fronts: their pivots so far, or -1 after an overflow
+	Done                                                      cuda.Pointer // by fronts: the last Epoch in which Whole has finished them
+	Status                                                    cuda.Pointer
 
 	Limit, Regularization, Floor float64 // Limit bounds the entries of L
 	N                            int64
 	Form                         int32
-	Side, Probed                 int32 // of a sweep
-	Serial                       uint32
+	Side, Probed                 int32  // of a sweep
+	Serial, Epoch                uint32 // of the operation, and of the refactorization
 }
 
 func (a *Arrays) isSymmetric() bool { return frontal.Form(a.Form) != frontal.General }
@@ -80,13 +96,14 @@ type Kind uint8
 
 // The operations, in the order of a front's life.
 const (
-	Assemble   Kind = iota // sum the children's updates
-	Scatter                // add A's entries, which Assemble does itself for a flat front
-	Step                   // try the Width rows from Column on of the queue, which was Depth long at the start of the pass
-	Update                 // take that step from the other fully summed rows; the first Depth blocks hold their columns
-	Search                 // try the Depth rows that are left
-	FinishFlat             // Finish by one block, without tiles
-	Finish                 // store the pivots in Width blocks, of which Depth form the update
+	Whole    Kind = iota // all from Assemble to Finish, once the children from number Column on are done; it only counts while K is -1
+	Assemble             // sum the children's updates
+	Scatter              // add A's entries
+	Step                 // try the Width rows from Column on of the queue, which was Depth long at the start of the pass
+	Update               // take that step from the other fully summed rows; the first Depth blocks hold their columns
+	Search               // try the Depth rows that are left
+	Finish               // store the pivots in Width blocks, of which Depth form the update
+	Judge                // complete the Status; it has no jobs
 	Kinds
 )
 
@@ -94,6 +111,7 @@ const (
 type Op struct {
 	Kind                   Kind
 	Threads, Blocks, Count int
+	SharedBytes            int
 	Jobs                   cuda.Pointer
 	// One that runs Beside the next waits for those before it. One that Joins waits for that.
 	Beside, Joins bool
@@ -118,7 +136,11 @@ type Memory interface {
 // A Machine runs the operations: a gpufactor.Machine, or a [Host].
 type Machine[T crs.Scalar] interface {
 	Memory
+	// SharedBytes returns the most that a block of Whole may have.
+	SharedBytes() int64
 	Launch(a Arrays, op Op)
+	// Prepare readies the solves of a factor that has been planned anew.
+	Prepare(a Arrays, s rounds.Sweeps)
 	// Solve goes forward on the side of the arrays, and backward on the other. X is B, or apart from it.
 	Solve(ctx context.Context, a Arrays, s rounds.Sweeps, x, b crs.Dense[T]) (finite bool)
 }

@@ -19,10 +19,13 @@ type space struct {
 	used, spilled  int64
 	largestChunk   int64
 	batchBytes     int64 // of the squares of a batch, unless it is one front
+	sharedBytes    int64 // of the largest square that is small
 
 	index, squares, panels pool
-	updates                [2]pool // of the even and the odd levels
+	updates                [3]pool // of the even and the odd levels, and of the low ones
 }
+
+const lowUpdates = 2
 
 // A pool hands out its chunks from the front, so the same requests get the same places.
 type pool struct {
@@ -73,30 +76,41 @@ func (s *space) updateBytes(f *Front) int64 {
 
 func (s *space) labelBytes(f *Front) int64 { return align(8 * s.sides * int64(f.Summed)) }
 
+// available returns the bytes that the device can give.
+func (s *space) available() int64 {
+	if s.limit > 0 {
+		return min(s.room, s.limit)
+	}
+	return s.room
+}
+
 // expect sizes the pools for a factor without delays, beside so many fixed bytes, or returns a [*crs.LimitError].
-func (s *space) expect(t *symbolic.Tree, levels [][]Front, fixed int64) error {
-	const indexPerFront, indexPerStep = 256, 64
+func (s *schedule) expect(t *symbolic.Tree, fixed int64) error {
+	const indexPerFront, indexPerStep = 128, 64
 	var front, level int64
-	for l, fronts := range levels {
+	for l := range int32(len(s.starts) - 1) {
 		var squares, updates int64
-		for i := range fronts {
-			f := &fronts[i]
-			front, squares, updates = max(front, s.squareBytes(f)), squares+s.squareBytes(f), updates+s.updateBytes(f)
-			s.panels.expected += s.panelBytes(f)
+		for i := s.starts[l]; i < s.starts[l+1]; i++ {
+			f := &s.fronts[i]
+			if bytes := s.squareBytes(f); bytes > s.sharedBytes {
+				front, squares = max(front, bytes), squares+bytes
+			}
+			updates, s.panels.expected = updates+s.updateBytes(f), s.panels.expected+s.panelBytes(f)
 			s.index.expected += s.labelBytes(f) + indexPerFront + indexPerStep*int64(f.Size/rounds.StepWidth)
 		}
-		level, s.updates[l%2].expected = max(level, squares), max(s.updates[l%2].expected, roomy(updates))
+		pool := s.updatesOf(l)
+		if level = max(level, squares); l < s.lowLevels {
+			pool.expected += roomy(updates)
+		} else {
+			pool.expected = max(pool.expected, roomy(updates))
+		}
 	}
-	s.panels.expected = roomy(s.panels.expected)
-	available := s.room
-	if s.limit > 0 {
-		available = min(available, s.limit)
-	}
+	solves, available := rounds.Sweeps{N: int64(len(t.Perm)), Rows: int64(len(t.Rel)), Fronts: int64(t.Len())}, s.available()
+	s.panels.expected, s.index.expected = roomy(s.panels.expected), align(s.index.expected)+roomy(solves.LinkBytes())
 	s.largestChunk, s.batchBytes = align(available/chunkShare), min((available-fixed-s.index.expected)/batchShare&^(alignment-1), largestBatch, roomy(level))
-	solves := rounds.Sweeps{N: int64(len(t.Perm)), Rows: int64(len(t.Rel))}.Bytes(s.element)
-	s.squares.expected = max(roomy(front), s.batchBytes, roomy(solves))
+	s.squares.expected = max(roomy(front), s.batchBytes, roomy(solves.Bytes(s.element)))
 
-	near, far := fixed+s.index.expected+s.squares.expected, s.panels.expected+s.updates[0].expected+s.updates[1].expected
+	near, far := fixed+s.index.expected+s.squares.expected, s.panels.expected+s.updates[0].expected+s.updates[1].expected+s.updates[lowUpdates].expected
 	switch {
 	case s.limit > 0 && near+far > s.limit:
 		return &crs.LimitError{What: "the factor on the GPU", Needed: near + far, Available: s.limit}

@@ -121,11 +121,13 @@ func (h *Host[T]) update(f *Front, first, width, depth int32) {
 }
 
 // Pivots returns what was left of each diagonal entry when its turn came.
-func (h *Host[T]) Pivots() ([]float64, error) { return Widen(h.pivots), nil }
+func (h *Host[T]) Pivots() ([]float64, error) { return Widen(nil, h.pivots), nil }
 
-// Widen converts pivots.
-func Widen[T scalar.Real](pivots []T) []float64 {
-	wide := make([]float64, len(pivots))
+// Widen converts pivots, in the given list unless that is nil.
+func Widen[T scalar.Real](wide []float64, pivots []T) []float64 {
+	if wide == nil {
+		wide = make([]float64, len(pivots))
+	}
 	for k, pivot := range pivots {
 		wide[k] = float64(pivot)
 	}

@@ -70,8 +70,10 @@ const (
 type Sweeps struct {
 	Tiles   [3]cuda.Pointer
 	Counts  [3]int
-	N, Rows int64        // of the matrix, and of all updates
+	N, Rows int64 // of the matrix, and of all updates
+	Fronts  int64
 	Space   cuda.Pointer // a header, the work vectors, and the right-hand sides
+	Links   cuda.Pointer // as link.cuh describes them
 }
 
 // Stride returns the length of the work vector of a right-hand side.
@@ -79,3 +81,6 @@ func (s Sweeps) Stride() int64 { return 2*s.N + s.Rows }
 
 // Bytes returns the size of the Space, for numbers of so many bytes.
 func (s Sweeps) Bytes(element int64) int64 { return SweepHeader + element*SweepWidth*(s.Stride()+s.N) }
+
+// LinkBytes returns the size of the Links.
+func (s Sweeps) LinkBytes() int64 { return 8 * (2*s.Rows + 1 + s.N + s.Fronts) }

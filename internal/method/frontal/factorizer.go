@@ -83,8 +83,10 @@ type Factorizer[T scalar.Number] struct {
 	Added    int64 // the operations that delays added to the factor's
 
 	// Remote, if not nil, does the work, and has so many numbers Stored. See [Place].
-	Remote Remote[T]
-	Stored int64
+	Remote   Remote[T]
+	Stored   int64
+	kept     *keptPivots
+	scalings int64 // the calls of SetScaling
 
 	tree    *symbolic.Tree
 	entries *symbolic.Entries
@@ -223,7 +225,7 @@ func (f *Factorizer[T]) newWorker(size sizes, numbers *arena[T]) *worker[T] {
 // which are powers of two, and the exponent by which each value is scaled.
 func (f *Factorizer[T]) SetScaling(rows, columns []float64, powers []int16) {
 	f.twin.Scale, f.twin.powers = rows, powers
-	f.Scale, f.powers = columns, powers
+	f.Scale, f.powers, f.scalings = columns, powers, f.scalings+1
 }
 
 // Entries is that of a [definite.Pivoter]: the side's scaled ones. A power takes two steps, since T may not hold it.

@@ -5,6 +5,8 @@ package frontal
 
 import (
 	"context"
+	"math"
+	"sync"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
@@ -28,6 +30,13 @@ type Remote[T scalar.Number] interface {
 	// Name is that of the device, or "".
 	Name() string
 	Close() error
+}
+
+// A Keeper is a [Remote] whose factor follows from the values alone, whatever was attempted before. Of its pivots, an attempt
+// tells only the extremes.
+type Keeper interface {
+	// Fetch fills the lists that the last attempt returned.
+	Fetch() error
 }
 
 // Describe adds the place of a back end to a summary. One that is more than a device has a method for that.
@@ -75,6 +84,7 @@ type Trial[T scalar.Number] struct {
 	Values        []T
 	Powers        []int16
 	Rows, Columns []float64
+	Scaling       int64 // changes when those three do
 	Threshold     float64
 	Patience      int64
 	// Replay allows the use of the last attempt's pivots.
@@ -89,6 +99,8 @@ type Pivots[T scalar.Number] struct {
 	Rows, Columns     []int32 // only LU has Rows
 	Inverse, Coupling []T     // as in a [supernodal.Diagonal]
 	Stored            int64   // the numbers of the factor
+	// Least and Most are the sizes that [Factorizer.Extremes] returns. Only a [Keeper] sets them.
+	Least, Most float64
 }
 
 // A System is the matrix that a [Remote] solves with.
@@ -136,22 +148,63 @@ func (p Place[T]) New(a *symbolic.Analysis, kernels *kernel.Set[T], o Options, b
 }
 
 func (f *Factorizer[T]) attemptRemotely(ctx context.Context, values []T, patience int64, replay bool) error {
-	p, err := f.Remote.Attempt(ctx, Trial[T]{values, f.powers, f.twin.Scale, f.Scale, f.Threshold, patience, replay})
+	p, err := f.Remote.Attempt(ctx, Trial[T]{values, f.powers, f.twin.Scale, f.Scale, f.scalings, f.Threshold, patience, replay})
 	if f.Outcome = p.Outcome; err != nil {
 		f.Outcome = Outcome{WrongRow: -1}
 		return err
 	}
 	f.twin.Factor.Perm = p.Rows
 	f.Factor.Perm, f.Added, f.Stored, f.Diagonal.Inverse, f.Diagonal.Coupling = p.Columns, p.Added, p.Stored, p.Inverse, p.Coupling
+	keeper, keeps := f.Remote.(Keeper)
+	if !keeps {
+		f.scalePivots()
+		return nil
+	}
+	f.kept = &keptPivots{p.Least, p.Most, sync.OnceValue(func() error {
+		err := keeper.Fetch()
+		if err == nil {
+			f.scalePivots()
+		}
+		return err
+	})}
+	return nil
+}
+
+// keptPivots are those that a [Keeper] has.
+type keptPivots struct {
+	least, most float64
+	fetch       func() error
+}
+
+func (f *Factorizer[T]) scalePivots() {
 	number := NewNumber[T]()
-	task.Chunks(f.Threads, len(p.Columns), rowsPerTask, func(_, lo, hi int) {
+	task.Chunks(f.Threads, len(f.Factor.Perm), rowsPerTask, func(_, lo, hi int) {
 		for _, side := range f.sides {
 			for k, i := range side.Factor.Perm[lo:hi] {
 				side.Diagonal.Scale[lo+k] = number.FromReal(side.Scale[i])
 			}
 		}
 	})
-	return nil
+}
+
+// Fetch must come before the first use of a back end's Perm and Diagonal. Calls may come side by side.
+func (f *Factorizer[T]) Fetch() error {
+	if f.kept == nil {
+		return nil
+	}
+	return f.kept.fetch()
+}
+
+// Extremes returns the least size on the diagonal of inv(D), and the greatest anywhere in it, which is NaN if any is.
+func (f *Factorizer[T]) Extremes() (least, most float64) {
+	if f.kept != nil {
+		return f.kept.least, f.kept.most
+	}
+	number, leastBits, mostBits := NewNumber[T](), uint64(math.MaxUint64), uint64(0)
+	for _, inverse := range f.Diagonal.Inverse {
+		leastBits, mostBits = min(leastBits, number.Bits(inverse)), max(mostBits, number.Bits(inverse))
+	}
+	return number.FromBits(leastBits), number.FromBits(max(mostBits, number.topBits(f.Diagonal.Coupling)))
 }
 
 // CloseRemote closes the back end's part, if there is one. The factorizer may be nil.

@@ -42,6 +42,7 @@ type Factorizer[T scalar.Number] struct {
 
 	scaling scaling[T]
 	start   []float64 // the scaling that the analysis was paired under, or nil
+	spread  int       // of the last attempt's scaling from that
 
 	last           precedent
 	replays        bool // this attempt starts from the tapes
@@ -68,7 +69,6 @@ func newIn[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Opti
 	}
 	f.scaling.init(len(a.Tree().Perm), a.Pattern(), a.Triangle(), f.UsefulThreads, o.Regularization)
 	f.scaling.Unconjugated = o.Form == frontal.ComplexSymmetric
-	f.SetScaling(f.scaling.scale, f.scaling.scale, f.scaling.powers)
 	return f, nil
 }
 
@@ -120,5 +120,9 @@ func (f *Factorizer[T]) factorScaled(values []T, patience int64) error {
 
 // attempt factors the scaled matrix, unless delays add more than so many operations.
 func (f *Factorizer[T]) attempt(patience int64) error {
+	if s := &f.scaling; s.moved {
+		f.SetScaling(s.scale, s.scale, s.powers)
+		f.spread, s.moved = s.spread(f.start), false
+	}
 	return f.Attempt(f.ctx, f.values, patience, f.replays)
 }

@@ -5,6 +5,8 @@ package indefinite
 // the matrix is factored anew.
 
 import (
+	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/internal/method/frontal"
@@ -68,7 +70,13 @@ func (f *Factorizer[T]) hasDrifted(values []T) bool {
 
 // Drifts reports whether any value is too far from its earlier exponent for one scaling to serve both.
 func Drifts[T scalar.Number](values []T, exponents []uint16, threads int) bool {
-	return anywhere(threads, len(values), func(lo, hi int) bool { return drifts(frontal.NewNumber[T](), values[lo:hi], exponents[lo:]) })
+	var found atomic.Bool
+	task.Chunks(threads, len(values), 2*rowsPerTask, func(_, lo, hi int) {
+		if drifts(frontal.NewNumber[T](), values[lo:hi], exponents[lo:]) {
+			found.Store(true)
+		}
+	})
+	return found.Load()
 }
 
 func drifts[T scalar.Number](n frontal.Number[T], values []T, exponents []uint16) bool {
@@ -81,37 +89,54 @@ func drifts[T scalar.Number](n frontal.Number[T], values []T, exponents []uint16
 	return false
 }
 
-// anywhere shares out a test over [0, n). Beside the time of a back end, a pass on one thread would be long.
-func anywhere(threads, n int, holds func(lo, hi int) bool) bool {
-	var found atomic.Bool
-	task.Chunks(threads, n, 2*rowsPerTask, func(_, lo, hi int) {
-		if holds(lo, hi) {
-			found.Store(true)
-		}
-	})
-	return found.Load()
-}
-
 // followPrecedent reports whether it has made a factor.
 func (f *Factorizer[T]) followPrecedent(values []T) bool {
 	if !f.last.valid {
 		return false
 	}
-	drifted, accepted := f.hasDrifted(values), 0.0
+	drifted, err := f.replayUnlessDrifted(values)
 	if !drifted {
-		accepted = 2 * f.last.growth
-	} else if !f.scaling.equilibrate(values, f.start) {
+		return f.judgeReplay(err, 2*f.last.growth)
+	}
+	if !f.scaling.equilibrate(values, f.start) || !f.judgeReplay(f.replay(), 0) {
 		return false
 	}
-	f.replays = true
-	err := f.attempt(f.patience + 2*f.last.added)
-	if f.replays = false; !f.judgeReplay(err, accepted) {
-		return false
-	}
-	if drifted {
-		f.keepScaling(values, 0)
-	}
+	f.keepScaling(values, 0)
 	return true
+}
+
+func (f *Factorizer[T]) replay() error {
+	f.replays = true
+	defer func() { f.replays = false }()
+	return f.attempt(f.patience + 2*f.last.added)
+}
+
+// replayUnlessDrifted looks at the values first, or while a back end works that is none the worse for an attempt in vain.
+func (f *Factorizer[T]) replayUnlessDrifted(values []T) (drifted bool, err error) {
+	if _, keeps := f.Remote.(frontal.Keeper); keeps {
+		return f.replayMeanwhile(values)
+	}
+	if f.hasDrifted(values) {
+		return true, nil
+	}
+	return false, f.replay()
+}
+
+func (f *Factorizer[T]) replayMeanwhile(values []T) (drifted bool, err error) {
+	outer := f.ctx
+	ctx, cancel := context.WithCancel(outer)
+	defer cancel()
+	var looking sync.WaitGroup
+	looking.Go(func() {
+		if drifted = f.hasDrifted(values); drifted {
+			cancel()
+		}
+	})
+	f.ctx = ctx
+	err = f.replay()
+	looking.Wait()
+	f.ctx = outer
+	return drifted, err
 }
 
 // judgeReplay reports whether one with that result has made a factor, which may have the accepted growth.

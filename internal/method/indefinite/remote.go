@@ -2,6 +2,7 @@ package indefinite
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
@@ -42,6 +43,9 @@ func (r *Remote[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) 
 
 // Summary is that of an [engine.Engine].
 func (r *Remote[T]) Summary() (factor.Summary, error) {
+	if err := r.host.factorizer.Fetch(); err != nil {
+		return factor.Summary{}, err
+	}
 	s, err := r.host.Summary()
 	s.Pivoting.Stored = r.host.factorizer.Stored
 	frontal.Describe(r.fronts, &s)
@@ -54,7 +58,7 @@ func (r *Remote[T]) Work(phase engine.Phase, columns int) engine.Work {
 }
 
 // Scale is that of a [refine.Scaler].
-func (r *Remote[T]) Scale() []float64 { return r.host.Scale() }
+func (r *Remote[T]) Scale() []float64 { return slices.Clone(r.host.factorizer.Scale) }
 
 // Polishers is that of an [engine.Polished].
 func (r *Remote[T]) Polishers() []any { return frontal.Polishers(r.fronts) }

@@ -45,8 +45,7 @@ func (f *Factorizer[T]) tolerance(err error) (growth float64, doubt bool) {
 	if f.Refined { // only a pivot that would have the factor given up is worth a review
 		growth = 1 / (refine.Target * scalar.Roundoff[T]())
 	}
-	spread := f.scaling.spread(f.start)
-	switch uneven := spread > unevenBits || f.scaling.Single && !f.Refined && spread > unevenSingleBits; {
+	switch uneven := f.spread > unevenBits || f.scaling.Single && !f.Refined && f.spread > unevenSingleBits; {
 	case err != nil && !errors.Is(err, ErrOverflow):
 		return growth, false
 	case uneven && f.Signs == nil:
@@ -59,13 +58,8 @@ func (f *Factorizer[T]) tolerance(err error) (growth float64, doubt bool) {
 
 // invertsWithin reports whether a limit bounds inv(D).
 func (f *Factorizer[T]) invertsWithin(limit float64) bool {
-	n, d := f.scaling.Number, &f.Diagonal
-	if f.Remote == nil {
-		return n.Within(d.Inverse, limit) && n.Within(d.Coupling, limit)
-	}
-	return !anywhere(f.Threads, len(d.Inverse), func(lo, hi int) bool {
-		return !n.Within(d.Inverse[lo:hi], limit) || !n.Within(d.Coupling[lo:hi], limit)
-	})
+	_, most := f.Extremes()
+	return most <= limit
 }
 
 func (f *Factorizer[T]) isValid(err error) bool {

@@ -36,6 +36,7 @@ type scaling[T scalar.Number] struct {
 	scale   []float64
 	largest []uint64 // in each row, as bits: they order as the sizes do, with NaN last
 	powers  []int16  // the exponent by which S A S differs from each entry of A
+	moved   bool     // they have been applied since the last attempt
 }
 
 func (s *scaling[T]) init(n int, p *crs.Pattern, triangle crs.Triangle, threads int, shift float64) {
@@ -150,7 +151,7 @@ func (s *scaling[T]) sweep(values []T) (finite bool) {
 
 // apply makes the entries follow the scaling.
 func (s *scaling[T]) apply() {
-	if s.shares != nil {
+	if s.moved = true; s.shares != nil {
 		return
 	}
 	if s.threads == 1 {

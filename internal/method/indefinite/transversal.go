@@ -129,6 +129,9 @@ func (f *Factorizer[T]) singularity(err error) error {
 	case err == nil && (f.Outcome.WrongRow >= 0 || zeros+f.Outcome.Zeros == 0):
 		return nil
 	case err == nil && f.Outcome.Zeros >= zeros:
+		if err := f.Fetch(); err != nil {
+			return err
+		}
 		f.GatherDiagonal()
 		s := summarize(f.Factor)
 		return &factor.SingularError{Rank: n - f.Outcome.Zeros, Structural: f.Outcome.Zeros == zeros,

@@ -135,9 +135,6 @@ func (f *frontFactorizer[T]) isSound(err error) bool {
 
 // largestPivot of the scaled matrix, over the threshold, bounds all of D U.
 func (f *frontFactorizer[T]) largestPivot() float64 {
-	least, number := uint64(math.MaxUint64), frontal.NewNumber[T]()
-	for _, inverse := range f.Diagonal.Inverse {
-		least = min(least, number.Bits(inverse))
-	}
-	return 1 / number.FromBits(least)
+	least, _ := f.Extremes()
+	return 1 / least
 }

@@ -96,6 +96,11 @@ func (r *Remote[T]) Polishers() []any {
 
 // Summary is that of an [engine.Engine].
 func (r *Remote[T]) Summary() (factor.Summary, error) {
+	for _, f := range r.host.fronts {
+		if err := f.Fetch(); err != nil {
+			return factor.Summary{}, err
+		}
+	}
 	s, err := r.host.Summary()
 	for _, f := range r.host.fronts {
 		if f.Remote != nil { // the store has counted its pivots once, and taken them off twice

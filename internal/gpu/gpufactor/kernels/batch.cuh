@@ -6,6 +6,18 @@ struct Job { int front, block, column, width, depth; };
 struct Tile { int front, index; };
 struct Entry { unsigned source, place; };
 
+// Patience is the tries of a wait, tens of seconds: a fault ends in an error, and does not hang the device.
+constexpr int Patience = 1 << 26;
+
+// draw numbers the blocks in the order in which they start, so that none waits for one that cannot. The counter starts and
+// ends with all bits set.
+__device__ inline unsigned draw(unsigned *last) {
+  __shared__ unsigned ticket;
+  if (threadIdx.x == 0 && (ticket = atomicAdd(last, 1) + 1) == gridDim.x - 1) *last = ~0u;
+  __syncthreads();
+  return ticket;
+}
+
 // countBelow returns how many entries of an ascending list are less than a value.
 __device__ inline int countBelow(const int *list, int length, int value) {
   int lo = 0;

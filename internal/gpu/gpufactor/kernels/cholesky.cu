@@ -13,6 +13,7 @@
   FACTOR_KERNEL(assemble, T, type, 128) \
   FACTOR_KERNEL(step, T, type, 128, 4) \
   FACTOR_KERNEL(update, T, type, 128, 3) \
+  SWEEP_KERNEL(link, T, type, 128) \
   SWEEP_KERNEL(forward, T, type, SweepWarps * Warp, 8) \
   SWEEP_KERNEL(backward, T, type, SweepWarps * Warp, 5) \
   SWEEP_KERNEL(forwardTwigs, T, type, TwigWarps * Warp, 6) \

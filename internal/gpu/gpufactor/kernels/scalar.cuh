@@ -45,6 +45,11 @@ template <class T> __device__ unsigned rankOf(T x) {
   return max(__double2hiint(realPart(x)) & 0x7fffffff, __double2hiint(imaginaryPart(x)) & 0x7fffffff);
 }
 
+// bitsOf is rankOf in full: the bits of the size as a double.
+template <class T> __device__ unsigned long long bitsOf(T x) {
+  return max(__double_as_longlong(realPart(x)) & ~0ull >> 1, __double_as_longlong(imaginaryPart(x)) & ~0ull >> 1);
+}
+
 template <class R> __device__ R reciprocalOf(R x) { return 1 / x; }
 template <class R> __device__ Complex<R> reciprocalOf(Complex<R> x) {
   const R scale = 1 / sizeOf(x), re = x.re * scale, im = x.im * scale, factor = scale / (re * re + im * im);
@@ -78,12 +83,16 @@ __device__ inline unsigned warpMax(unsigned x) {
 #endif
 }
 
-// readOnly loads what no block of this launch writes, and readOnce what the cache need not keep.
+// readOnly loads what no block of this launch writes, readOnce what the cache need not keep, and readFresh what
+// another block may just have written.
 template <class R> __device__ R readOnly(const R *p) { return __ldg(p); }
 template <class R> __device__ R readOnce(const R *p) { return __ldcs(p); }
+template <class R> __device__ R readFresh(const R *p) { return __ldcg(p); }
 #define COMPLEX_LOAD(name, R) \
   __device__ inline Complex<R> name(const Complex<R> *p) { R##2 x = name(reinterpret_cast<const R##2 *>(p)); return {x.x, x.y}; }
 COMPLEX_LOAD(readOnly, float)
 COMPLEX_LOAD(readOnly, double)
 COMPLEX_LOAD(readOnce, float)
 COMPLEX_LOAD(readOnce, double)
+COMPLEX_LOAD(readFresh, float)
+COMPLEX_LOAD(readFresh, double)

@@ -9,7 +9,7 @@ template <class T> struct Search : Square<T> {
   int k;
   bool overflowed = false;
 
-  __device__ Search(const Factor<T> &a, int front) : Square<T>(a, front), earlier(this->progress().taken), k(earlier) {}
+  __device__ Search(const Square<T> &s) : Square<T>(s), earlier(this->progress().taken), k(earlier) {}
 
   __device__ T entry(int i, int j) const {
     T x = this->at(i, j);
@@ -90,27 +90,36 @@ template <class T> struct Search : Square<T> {
       a.isSymmetric() ? tryPair(j, partner) : tryOne(partner, j);
     }
   }
+
+  // run tries so many rows of the queue in two passes, or at a root in as many as help. It returns the pivots, or -1 for
+  // numbers that are not finite. Only the first thread has seen all of the order.
+  __device__ int run(int rows) {
+    for (int pass = 0, before = -1; before < k && k < f.summed && (pass < 2 || f.size == f.summed); pass++) {
+      before = k;
+      for (int t = 0; t < rows && !overflowed; t++) {
+        __syncthreads();
+        if (const int j = this->queue(1)[t]; isAlive(1, j)) tryColumn(this->queue(0)[t], j);
+      }
+    }
+    __syncthreads();
+    for (int side = 0; side < a.sides() && threadIdx.x == 0; side++)
+      for (int t = 0, next = k; next < f.summed; t++)
+        if (const int i = this->queue(side)[t]; isAlive(side, i)) this->order(side)[next++] = i;
+    return overflowed ? -1 : k;
+  }
 };
 
-// search makes two passes, or at a root as many as help. It reports the pivots, or -1 for numbers that are not finite.
+// isAsPlanned reports a front's pivots, and halts if its plan has another number.
+template <class T> __device__ bool isAsPlanned(const Square<T> &s, int front, int taken) {
+  if (threadIdx.x == 0) s.a.taken[front] = taken;
+  if (threadIdx.x == 0 && s.f.k >= 0 && taken != s.f.k) s.a.stop();
+  return s.f.k >= 0 && taken == s.f.k;
+}
+
 template <class T> __device__ void search(const Factor<T> &a, const Job *jobs, int) {
   const Job job = jobs[blockIdx.x];
-  Search<T> s(a, job.front);
-  const auto &f = s.f;
-  if (f.summed - s.earlier != job.depth) return a.stop();
-  for (int pass = 0, before = -1; before < s.k && s.k < f.summed && (pass < 2 || f.size == f.summed); pass++) {
-    before = s.k;
-    for (int t = 0; t < job.depth && !s.overflowed; t++) {
-      __syncthreads();
-      if (const int j = s.queue(1)[t]; s.isAlive(1, j)) s.tryColumn(s.queue(0)[t], j);
-    }
-  }
-  __syncthreads();
-  if (threadIdx.x > 0) return;
-  for (int side = 0; side < a.sides(); side++)
-    for (int t = 0, next = s.k; next < f.summed; t++)
-      if (const int i = s.queue(side)[t]; s.isAlive(side, i)) s.order(side)[next++] = i;
-  s.progress().earlier = s.earlier;
-  const int taken = a.taken[job.front] = s.overflowed ? -1 : s.k;
-  if (f.k >= 0 && taken != f.k) a.stop();
+  Search<T> s({a, job.front});
+  if (s.f.summed - s.earlier != job.depth) return a.stop();
+  isAsPlanned(s, job.front, s.run(job.depth));
+  if (threadIdx.x == 0) s.progress().earlier = s.earlier;
 }

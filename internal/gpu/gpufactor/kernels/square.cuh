@@ -9,14 +9,19 @@ template <class T> struct PivotedFront {
   T *square, *panel, *update;
   int *labels;
   long long rel, vector;
-  int own, inherited, summed, size, first, k, m, offset, child, children;
+  int own, inherited, summed, size, first, k, m, child, children;
+  int offset; // of its Child, which childOf copies here
 
   __device__ int delayed() const { return summed - k; }
 };
 
+struct alignas(8) Child { int front, offset; };
+struct Status { unsigned halt, ticket, zeros, doubtful; unsigned long long least, most; };
+
 template <class T> struct Factor {
   using Record = PivotedFront<T>;
   const Record *fronts;
+  const Child *children;
   const int *rel, *columns, *perm;
   const unsigned *entryStart;
   const Entry *entries;
@@ -28,12 +33,13 @@ template <class T> struct Factor {
   double *reached;
   const int *places;
   int *pivots, *taken;
-  unsigned *halt;
+  unsigned *done;
+  Status *status;
   double limit, regularization, floor;
   long long n;
   Form form;
   int side, probed;
-  unsigned serial;
+  unsigned serial, epoch;
 
   __device__ bool isSymmetric() const { return form != General; }
   __device__ int sides() const { return isSymmetric() ? 1 : 2; }
@@ -41,24 +47,32 @@ template <class T> struct Factor {
   __device__ T onDiagonal(T x) const { return form == Hermitian ? T(realPart(x)) : x; }
 
   // A launch that finds other counts than its plan has stops the later ones, which may have begun.
-  __device__ bool isHalted() const { return __syncthreads_or(*(volatile unsigned *)halt < serial); }
-  __device__ void stop() const { atomicMin(halt, serial); }
+  __device__ unsigned halt() const { return *(volatile unsigned *)&status->halt; }
+  __device__ bool isHalted() const { return __syncthreads_or(halt() < serial); }
+  __device__ void stop() const { atomicMin(&status->halt, serial); }
 
   // updateColumn returns column j of a front's update, to be indexed by its rows.
   __device__ T *updateColumn(const Record &f, long long j) const { return f.update + j * f.m - (isSymmetric() ? j * (j + 1) / 2 : 0); }
 
   // signedPivot returns the pivot of a label, given what is left of its diagonal entry. It is frontal.Options.SignedPivot.
-  // Such pivots are not tested: the host sees in them whatever has gone wrong.
+  // Such pivots are not tested: if any is doubtful, the host sees in them whatever has gone wrong.
   __device__ T signedPivot(int label, T entry) const {
     const int row = perm[label];
     const double sign = signs[row], shift = regularization * scales[row] * scales[row], d = reached[label] = realPart(entry) + sign * shift;
-    if (sign * d > max(shift / 2, floor) || isnan(d)) return T(d);
+    const bool stands = sign * d > max(shift / 2, floor);
+    if (!stands || isinf(d)) status->doubtful = 1;
+    if (stands || isnan(d)) return T(d);
     return T(floor == 0 && shift > 0 ? sign * shift : sign / Negligible);
   }
 
   // The factor as sweep.cuh sees it. A Hermitian one goes backward with conjugated vectors.
   static constexpr bool Pivoted = true;
-  __device__ const Record &childOf(const Record &f, int c) const { return fronts[f.child + c]; }
+  __device__ Record childOf(const Record &f, int c) const {
+    const Child link = children[f.child + c];
+    Record child = fronts[link.front];
+    child.offset = link.offset;
+    return child;
+  }
   __device__ const T *panelOf(const Record &f) const { return f.panel + (long long)side * f.size * f.k; }
   __device__ static int strideOf(const Record &f) { return f.size; }
   __device__ static long long vectorOf(const Record &f) { return f.vector; }
@@ -90,7 +104,7 @@ struct Progress { int taken, earlier, left, failed; unsigned arrived; int unused
 // A Square is the workspace of a front, as levels.Front describes it. Side 0 is its rows, and side 1 its columns.
 template <class T> struct Square {
   const Factor<T> &a;
-  const PivotedFront<T> f;
+  PivotedFront<T> f;
 
   __device__ Square(const Factor<T> &a, int front) : a(a), f(a.fronts[front]) {}
   __device__ T *column(long long j) const { return f.square + j * f.size; }

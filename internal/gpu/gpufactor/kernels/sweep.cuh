@@ -10,12 +10,13 @@
 //   given      a pivot's entry of b; divided, its entry of inv(D) y; and solved, the caller's x, by the row's weightOf
 // A Pivoted one has ones on its diagonal.
 #pragma once
-#include "batch.cuh"
+#include "link.cuh"
 
 constexpr int SweepWarps = 4;
 
 template <class T> struct Sweep {
   const Tile *tiles;
+  Links links;
   T *vectors;       // B and then X, by rows, in the caller's numbering
   T *work;          // for each right-hand side: inv(L) b, x, and the updates of the fronts
   unsigned *ticket; // the last that was drawn
@@ -25,20 +26,16 @@ template <class T> struct Sweep {
 
 __device__ inline bool isUnset(double x) { return __double_as_longlong(x) == -1; }
 __device__ inline bool isUnset(float x) { return __float_as_int(x) == -1; }
+template <class R> __device__ bool isUnset(Complex<R> x) { return isUnset(x.re) || isUnset(x.im); }
+
+template <class T> __device__ T peek(const T *place) { return *(const volatile T *)place; }
+template <class R> __device__ Complex<R> peek(const Complex<R> *place) { return {peek(&place->re), peek(&place->im)}; }
 
 template <class T> __device__ T await(const T *place) {
-  constexpr int Patience = 1 << 26; // tens of seconds: a fault ends in an error, and does not hang the device
-  for (int tries = 0; tries < Patience; tries++) {
-    T value = *(const volatile T *)place;
-    if (!isUnset(value)) return value;
-  }
+  for (int tries = 0; tries < Patience; tries++)
+    if (const T value = peek(place); !isUnset(value)) return value;
   __trap();
   return 0;
-}
-
-template <class R> __device__ Complex<R> await(const Complex<R> *place) {
-  const R re = *(const volatile R *)&place->re, im = *(const volatile R *)&place->im;
-  return {isUnset(re) ? await(&place->re) : re, isUnset(im) ? await(&place->im) : im};
 }
 
 template <class T> __device__ void publish(T *place, T value) { *(volatile T *)place = isUnset(value) ? T(INFINITY) : value; }
@@ -70,39 +67,41 @@ template <class A, class T> __device__ T overDiagonal(T x, T reciprocal) {
   else return x * reciprocal;
 }
 
-// countAbove returns the first of the rows [lo, hi) of a child's update that goes to a place of its parent's, or a later one.
-template <class A, class F> __device__ int countAbove(const A &a, const F &f, const F &child, int lo, int hi, int place) {
-  while (lo < hi) {
-    int middle = (lo + hi) / 2;
-    if (a.placeOf(f, child, middle) < place) lo = middle + 1; else hi = middle;
+// An Inbox is the part of the work vector in which the children leave their updates for one row of a front.
+struct Inbox {
+  long long from = 0, to = 0;
+
+  template <class A> __device__ Inbox(const A &a, const Links &links, const typename A::Record &f, int front, int row) {
+    if (row >= f.k + f.m || f.children == 0) return;
+    const long long *start = links.startsOf(a, f, front) + a.originOf(f, row);
+    from = __ldg(start), to = __ldg(start + 1);
   }
-  return lo;
-}
 
-// fromChild returns what those rows add to the place.
-template <class A, class F, class T> __device__ T fromChild(const A &a, const F &f, const F &child, int lo, int hi, int place, const T *updates) {
-  const int i = countAbove(a, f, child, lo, hi, place);
-  return i < hi && a.placeOf(f, child, i) == place ? await(updates + a.vectorOf(child) + i) : T(0);
-}
-
-// draw numbers the blocks in the order in which they start.
-__device__ inline unsigned draw(unsigned *last) {
-  __shared__ unsigned ticket;
-  if (threadIdx.x == 0) ticket = atomicAdd(last, 1) + 1;
-  __syncthreads();
-  return ticket;
-}
+  // sum takes every so many of them.
+  template <class T> __device__ T sum(const T *updates, int first, int stride) const {
+    constexpr int InFlight = 4;
+    T sum = 0;
+    for (long long p = from + first; p < to; p += InFlight * stride) {
+      T value[InFlight];
+#pragma unroll
+      for (int u = 0; u < InFlight; u++) value[u] = p + u * stride < to ? peek(updates + p + u * stride) : T(0);
+#pragma unroll
+      for (int u = 0; u < InFlight; u++) sum += isUnset(value[u]) ? await(updates + p + u * stride) : value[u];
+    }
+    return sum;
+  }
+};
 
 template <class A, class T> struct Task {
   typename A::Record f;
-  int top, pivots, side; // the tile's first row, how many of its rows are pivots, and the right-hand side
+  int front, top, pivots, side; // the tile's first row, how many of its rows are pivots, and the right-hand side
   T *y, *x, *updates;
   const T *panel;
 
   __device__ Task(const A &a, const Sweep<T> &s) {
     unsigned ticket = draw(s.ticket);
     Tile tile = s.tiles[ticket / (unsigned)s.width];
-    f = a.fronts[tile.front], side = ticket % (unsigned)s.width;
+    f = a.fronts[front = tile.front], side = ticket % (unsigned)s.width;
     top = tile.index * Warp, pivots = max(0, min(Warp, f.k - top));
     y = s.work + side * s.workStride, x = y + s.n, updates = x + s.n;
     panel = a.panelOf(f);
@@ -126,28 +125,6 @@ template <class A, class T> struct Task {
   }
 };
 
-// sumOfChildren returns what a warp's share of the children adds to a lane's row of a tile. Each lane first looks at
-// a child of its own, so that those which miss the tile cost little.
-template <class A, class F, class T> __device__ T sumOfChildren(const A &a, const F &f, int top, const T *updates) {
-  const int lane = threadIdx.x % Warp, origin = a.originOf(f, top + lane);
-  const int least = A::Pivoted ? ~warpMax(~origin) : top, most = A::Pivoted ? warpMax(origin) : top + Warp - 1;
-  T sum = 0;
-  for (int first = threadIdx.x / Warp; first < f.children; first += SweepWarps * Warp) {
-    int lo = 0, hi = 0;
-    if (int c = first + SweepWarps * lane; c < f.children) {
-      const F &child = a.childOf(f, c);
-      lo = countAbove(a, f, child, 0, child.m, least);
-      if (lo < child.m && a.placeOf(f, child, lo) <= most) hi = min(lo + most - least + 1, child.m);
-    }
-    for (unsigned found = __ballot_sync(AllLanes, hi > 0); found; found &= found - 1) {
-      const int finder = __ffs(found) - 1;
-      const F child = a.childOf(f, first + SweepWarps * finder);
-      sum += fromChild(a, f, child, shuffle(lo, finder), shuffle(hi, finder), origin, updates);
-    }
-  }
-  return sum;
-}
-
 // forward takes from its rows the children's updates and the columns to their left, which the warps share out.
 template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &s) {
   constexpr int Chunk = 16;
@@ -155,9 +132,11 @@ template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &
   const Task<A, T> task(a, s);
   const auto &f = task.f;
   const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp, row = task.top + lane, left = min(f.k, task.top);
+  const long long slot = s.links.slotOf(a, f, warp == 0 ? row : -1);
+  const Inbox inbox(a, s.links, f, task.front, row);
   T sum = warp == SweepWarps - 1 && row < f.k ? a.given(f, row, s.vectors + task.side, s.width) : T(0);
   task.loadHead(head);
-  sum += sumOfChildren(a, f, task.top, task.updates);
+  sum += inbox.sum(task.updates, warp, SweepWarps);
   for (int first = warp * Chunk; first < left; first += SweepWarps * Chunk) {
     T entry[Chunk];
 #pragma unroll
@@ -177,7 +156,7 @@ template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &
     if (lane > c) sum -= entry * y;
   }
   if (row < f.k) publish(task.y + f.first + row, overDiagonal<A>(sum, reciprocal));
-  else if (row < f.k + f.m) publish(task.updates + a.vectorOf(f) + row - f.k, sum);
+  else if (row < f.k + f.m) publish(task.updates + slot, sum);
 }
 
 // backward takes from its pivots the rows below them, from the last up: that is the order in which they are solved.

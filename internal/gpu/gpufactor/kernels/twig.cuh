@@ -3,11 +3,11 @@
 #pragma once
 #include "sweep.cuh"
 
-constexpr int TwigWarps = 8;
+constexpr int TwigWarps = 8, Line = 128;
 
 template <class A, class T> struct Twig {
   typename A::Record f;
-  int row, side;
+  int front, row, side;
   bool exists;
   T *y, *x, *updates, reciprocal;
   const T *panel;
@@ -15,10 +15,11 @@ template <class A, class T> struct Twig {
   __device__ Twig(const A &a, const Sweep<T> &s, bool reversed) {
     unsigned number = draw(s.ticket) * TwigWarps + threadIdx.x / Warp, index = number / (unsigned)s.width;
     if (!(exists = index < s.count)) return;
-    f = a.fronts[s.tiles[reversed ? s.count - 1 - index : index].front];
+    f = a.fronts[front = s.tiles[reversed ? s.count - 1 - index : index].front];
     row = threadIdx.x % Warp, side = number % (unsigned)s.width;
     y = s.work + side * s.workStride, x = y + s.n, updates = x + s.n;
     panel = a.panelOf(f);
+    for (int e = row * (Line / sizeof(T)); e < f.k * a.strideOf(f); e += Warp * (Line / sizeof(T))) asm("prefetch.global.L1 [%0];" ::"l"(panel + e));
     reciprocal = !A::Pivoted && row < f.k ? reciprocalOf(panel[row * a.strideOf(f) + row]) : T(1);
   }
 };
@@ -27,12 +28,10 @@ template <class A, class T> __device__ void forwardTwigs(const A &a, const Sweep
   const Twig<A, T> t(a, s, false);
   if (!t.exists) return;
   const auto &f = t.f;
+  const long long slot = s.links.slotOf(a, f, t.row);
+  const Inbox inbox(a, s.links, f, t.front, t.row);
   T sum = t.row < f.k ? a.given(f, t.row, s.vectors + t.side, s.width) : T(0);
-  const int origin = a.originOf(f, t.row);
-  for (int c = 0; c < f.children; c++) {
-    const auto child = a.childOf(f, c);
-    sum += fromChild(a, f, child, 0, child.m, origin, t.updates);
-  }
+  sum += inbox.sum(t.updates, 0, 1);
 #pragma unroll 4
   for (int c = 0; c < f.k; c++) {
     bool below = c < t.row && t.row < f.k + f.m;
@@ -40,7 +39,7 @@ template <class A, class T> __device__ void forwardTwigs(const A &a, const Sweep
     if (below) sum -= entry * y;
   }
   if (t.row < f.k) publish(t.y + f.first + t.row, overDiagonal<A>(sum, t.reciprocal));
-  else if (t.row < f.k + f.m) publish(t.updates + a.vectorOf(f) + t.row - f.k, sum);
+  else if (t.row < f.k + f.m) publish(t.updates + slot, sum);
 }
 
 template <class A, class T> __device__ void backwardTwigs(const A &a, const Sweep<T> &s) {
