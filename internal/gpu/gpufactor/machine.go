@@ -2,8 +2,6 @@ package gpufactor
 
 import (
 	"context"
-	"os"
-	"strconv"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
@@ -35,9 +33,6 @@ func NewMachine[T crs.Scalar](d *cuda.Device) (*Machine[T], error) {
 // SharedBytes is that of a [levels.Machine].
 func (m *Machine[T]) SharedBytes() int64 {
 	const declared = 1 << 10 // bounds what the kernel has besides
-	if v, _ := strconv.Atoi(os.Getenv("ZZSH")); v > 0 {
-		return int64(v) << 10
-	}
 	return int64(m.MostSharedBytes - declared)
 }
 

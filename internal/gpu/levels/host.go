@@ -176,7 +176,7 @@ func (f hostFront[T]) whole(bytes int) {
 	s := squareOf(f)
 	s.assemble()
 	s.scatter()
-	if s.search(rounds.Job{Depth: f.Summed}); f.K >= 0 && f.status().Halt > f.Serial {
+	if s.search(rounds.Job{Depth: f.Summed}, false); f.K >= 0 && f.status().Halt > f.Serial {
 		s.finish()
 	}
 	f.h.chunks = f.h.chunks[:chunks]
@@ -195,7 +195,7 @@ func (h *Host[T]) launchLarge(a *Arrays, kind Kind, jobs []rounds.Job) {
 		case Update:
 			s.update()
 		case Search:
-			s.search(job)
+			s.search(job, true)
 		default:
 			s.finish()
 		}
@@ -285,10 +285,10 @@ func (h *Host[T]) Solve(ctx context.Context, a Arrays, s rounds.Sweeps, x, b crs
 		}
 		y, solution, updates := work[:a.N], work[a.N:][:a.N], work[2*a.N:]
 		for _, tile := range forward {
-			frontOf[T](&h.hostMemory, &a, tile.Front).forward(tile.Index, b.Data[c:], b.Stride, y, updates)
+			frontOf[T](&h.hostMemory, &a, tile.Front).forward(tile, b.Data[c:], b.Stride, y, updates)
 		}
 		for _, tile := range slices.Concat(lists[rounds.Backward], lists[rounds.Twigs]) {
-			frontOf[T](&h.hostMemory, &back, tile.Front).backward(tile.Index, y, solution)
+			frontOf[T](&h.hostMemory, &back, tile.Front).backward(tile, y, solution)
 		}
 		for label, value := range solution {
 			row, weight := frontOf[T](&h.hostMemory, &back, 0).rowOf(int32(label))
@@ -312,9 +312,9 @@ func (f hostFront[T]) rowOf(label int32) (row int, weight T) {
 	return row, f.FromReal(*entryOf[float64](f.h, f.Scales, at))
 }
 
-func (f hostFront[T]) forward(tile int32, b []T, stride int, y, updates []T) {
+func (f hostFront[T]) forward(tile rounds.Tile, b []T, stride int, y, updates []T) {
 	labels, origins := f.kept(f.Side)
-	lo, hi := tile*rounds.StepWidth, min(f.Size, (tile+1)*rounds.StepWidth)
+	lo, hi := tile.Rows(f.Size)
 	sums := make([]T, f.Size) // by origins
 	for c := range f.Front.Children {
 		child := f.child(c)
@@ -339,11 +339,12 @@ func (f hostFront[T]) forward(tile int32, b []T, stride int, y, updates []T) {
 	}
 }
 
-func (f hostFront[T]) backward(tile int32, y, x []T) {
+func (f hostFront[T]) backward(tile rounds.Tile, y, x []T) {
 	labels, _ := f.kept(f.Side)
 	labels = slices.Concat(labels, view[int32](f.h, cuda.At[int32](f.Columns, f.Front.Rel), f.Size-f.Summed))
 	inverse, coupling := view[T](f.h, f.Inverse, f.N), view[T](f.h, f.Coupling, f.N)
-	for c := min(f.K, (tile+1)*rounds.StepWidth) - 1; c >= tile*rounds.StepWidth; c-- {
+	lo, hi := tile.Rows(f.K)
+	for c := hi - 1; c >= lo; c-- {
 		p := f.First + c
 		sum := inverse[p] * y[p]
 		switch {

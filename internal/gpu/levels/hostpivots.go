@@ -17,6 +17,7 @@ import (
 type square[T crs.Scalar] struct {
 	hostFront[T]
 	*progress
+	limit                                    float64
 	entries, lower, upper, inverse, coupling []T
 	alive, labels, queue, order              [2][]int32
 }
@@ -27,7 +28,7 @@ func next[E any](h *hostMemory, at *cuda.Pointer, n int32) []E {
 }
 
 func squareOf[T crs.Scalar](f hostFront[T]) *square[T] {
-	s, at := &square[T]{hostFront: f}, f.Square
+	s, at := &square[T]{hostFront: f, limit: f.Limit}, f.Square
 	s.entries, s.lower, s.upper = next[T](f.h, &at, f.Size*f.Size), next[T](f.h, &at, f.Size*f.Summed), next[T](f.h, &at, f.Size*f.Summed)
 	s.inverse, s.coupling, s.progress = next[T](f.h, &at, f.Summed), next[T](f.h, &at, f.Summed), &next[progress](f.h, &at, 1)[0]
 	for _, lists := range []*[2][]int32{&s.alive, &s.labels, &s.queue, &s.order} {
@@ -109,7 +110,7 @@ func (s *square[T]) tryOne(r, j int32) bool {
 	s.eachAlive(0, func(i int32) {
 		x := s.entry(i, j)
 		lower[i], upper[i] = x*inverse, s.mirror(x)
-		passes = passes && (i == r || s.size(lower[i]) <= s.Limit)
+		passes = passes && (i == r || s.size(lower[i]) <= s.limit)
 	})
 	if passes = passes || s.Signs != 0; passes && !s.isSymmetric() {
 		s.eachAlive(1, func(c int32) { upper[c] = s.entry(r, c) })
@@ -129,7 +130,7 @@ func (s *square[T]) tryPair(j, r int32) bool {
 	s.eachAlive(0, func(i int32) {
 		x, y := s.entry(i, j), s.entry(i, r)
 		lower[i], lower[s.Size+i], upper[i], upper[s.Size+i] = x*first+y*s.mirror(coupling), x*coupling+y*second, s.mirror(x), s.mirror(y)
-		passes = passes && (i == j || i == r || max(s.size(lower[i]), s.size(lower[s.Size+i])) <= s.Limit)
+		passes = passes && (i == j || i == r || max(s.size(lower[i]), s.size(lower[s.Size+i])) <= s.limit)
 	})
 	if passes {
 		s.take(j, j, first, coupling)
@@ -221,17 +222,24 @@ func (s *square[T]) tryColumn(r, j int32) bool {
 	return true
 }
 
-func (s *square[T]) search(job rounds.Job) {
+func (s *square[T]) search(job rounds.Job, stepped bool) {
 	if s.halts(s.Summed-s.taken, job.Depth) {
 		return
 	}
 	s.earlier = s.taken
 	finite := true
-	for pass, before := 0, int32(-1); before < s.taken && (pass < 2 || s.Size == s.Summed); pass++ {
-		before = s.taken
+	pass := func(limit float64) {
+		s.limit = limit
 		for t, j := range s.queue[1][:job.Depth] {
 			finite = finite && (!s.isAlive(1, j) || s.tryColumn(s.queue[0][t], j))
 		}
+	}
+	if !stepped {
+		pass(math.Sqrt(s.Limit))
+	}
+	for number, before := 0, int32(-1); before < s.taken && (number < 2 || s.Size == s.Summed); number++ {
+		before = s.taken
+		pass(s.Limit)
 	}
 	for side := range s.Sides() {
 		copy(s.order[side][s.taken:], slices.DeleteFunc(s.queue[side][:job.Depth], func(i int32) bool { return !s.isAlive(side, i) }))

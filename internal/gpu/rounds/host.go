@@ -162,7 +162,7 @@ func (h *Host[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, er
 
 func (h *Host[T]) forward(tile Tile, b func(pivot int32) T, y, updates []T) {
 	f := &h.plan.Fronts[tile.Front]
-	for row := tile.Index * StepWidth; row < min(f.Size(), (tile.Index+1)*StepWidth); row++ {
+	for row, end := tile.Rows(f.Size()); row < end; row++ {
 		var sum T
 		for _, c := range h.plan.Children[f.Child:][:f.Children] {
 			if i, found := slices.BinarySearch(h.analysis.Tree().InParent(c), row); found {
@@ -182,7 +182,8 @@ func (h *Host[T]) forward(tile Tile, b func(pivot int32) T, y, updates []T) {
 
 func (h *Host[T]) backward(tile Tile, columns []int32, y, x []T) {
 	f := &h.plan.Fronts[tile.Front]
-	for j := min(f.K, (tile.Index+1)*StepWidth) - 1; j >= tile.Index*StepWidth; j-- {
+	lo, hi := tile.Rows(f.K)
+	for j := hi - 1; j >= lo; j-- {
 		column, sum := h.column(f, j), y[f.First+j]
 		for row := j + 1; row < f.Size(); row++ {
 			pivot := f.First + row

@@ -69,8 +69,18 @@ type Op struct {
 	Blocks int
 }
 
-// A Tile is the rows from StepWidth*Index on of a front.
+// A Tile is the rows from StepWidth*Index on of a front, or all of a twig.
 type Tile struct{ Front, Index int32 }
+
+const wholeTwig = -1
+
+// Rows returns the tile's, in a front of so many.
+func (t Tile) Rows(size int32) (lo, hi int32) {
+	if t.Index == wholeTwig {
+		return 0, size
+	}
+	return t.Index * StepWidth, min(size, (t.Index+1)*StepWidth)
+}
 
 // A Plan is the layout and the schedule for one tree. It knows no scalar type.
 type Plan struct {

@@ -7,7 +7,7 @@ import (
 )
 
 // Tiles are those of a solve, which runs Twigs, Forward, Backward, and Twigs in reverse. Each tile comes after those whose
-// results it needs. The twigs are the subtrees whose fronts are all one tile, with few children.
+// results it needs. The twigs are the subtrees whose fronts all have one tile of pivots, few rows and few children.
 type Tiles [3][]Tile
 
 // The lists of tiles.
@@ -17,8 +17,8 @@ const (
 	Backward
 )
 
-// twigChildren is the most that a twig has: its warp adds them one by one.
-const twigChildren = 16
+// The most that a twig has: its warp holds two rows in each lane, and adds the children one by one.
+const twigRows, twigChildren = 2 * StepWidth, 16
 
 // ListTiles orders the tiles by the round of their step. The tiles under the pivots go with the last step.
 // Of the fronts, which come after their children, it reads K, M and Children.
@@ -26,7 +26,7 @@ func ListTiles(fronts []Front, parents []int32) Tiles {
 	steps := func(f *Front) int32 { return max(1, ceilDiv(f.K, StepWidth)) }
 	rounds, branch := startRounds(fronts, parents, steps), make([]bool, len(fronts)) // a branch is any front but a twig
 	for s, parent := range parents {
-		if branch[s] = branch[s] || fronts[s].Size() > StepWidth || fronts[s].Children > twigChildren; branch[s] && parent >= 0 {
+		if branch[s] = branch[s] || fronts[s].K > StepWidth || fronts[s].Size() > twigRows || fronts[s].Children > twigChildren; branch[s] && parent >= 0 {
 			branch[parent] = true
 		}
 	}
@@ -38,7 +38,7 @@ func ListTiles(fronts []Front, parents []int32) Tiles {
 			if branch[s] {
 				active = append(active, s)
 			} else {
-				twigs = append(twigs, Tile{Front: s})
+				twigs = append(twigs, Tile{s, wholeTwig})
 			}
 		}
 		later := active[:0]

@@ -16,8 +16,8 @@
   SWEEP_KERNEL(link, T, type, 128) \
   SWEEP_KERNEL(forward, T, type, SweepWarps * Warp, 8) \
   SWEEP_KERNEL(backward, T, type, SweepWarps * Warp, 5) \
-  SWEEP_KERNEL(forwardTwigs, T, type, TwigWarps * Warp, 6) \
-  SWEEP_KERNEL(backwardTwigs, T, type, TwigWarps * Warp, 6)
+  SWEEP_KERNEL(forwardTwigs, T, type, TwigWarps * Warp, 4) \
+  SWEEP_KERNEL(backwardTwigs, T, type, TwigWarps * Warp, 4)
 
 KERNELS(double, float64)
 KERNELS(float, float32)

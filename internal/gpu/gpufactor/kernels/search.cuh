@@ -7,6 +7,7 @@ template <class T> struct Search : Square<T> {
   using Square<T>::a, Square<T>::f, Square<T>::lower, Square<T>::upper, Square<T>::isAlive;
   const int earlier;
   int k;
+  double limit = a.limit;
   bool overflowed = false;
 
   __device__ Search(const Square<T> &s) : Square<T>(s), earlier(this->progress().taken), k(earlier) {}
@@ -42,7 +43,7 @@ template <class T> struct Search : Square<T> {
     eachAlive(0, [&](int i) {
       const T x = entry(i, j), l = x * inverse;
       lower(k)[i] = l, upper(k)[i] = a.mirror(x);
-      fails |= i != r && !isWithin(l, a.limit);
+      fails |= i != r && !isWithin(l, limit);
     });
     if (__syncthreads_or(fails && !a.signs)) return false;
     if (!a.isSymmetric()) {
@@ -59,7 +60,7 @@ template <class T> struct Search : Square<T> {
     eachAlive(0, [&](int i) {
       const T x = a.mirror(upper(k)[i]), y = entry(i, r), first = x * d.first + y * a.mirror(d.coupling), second = x * d.coupling + y * d.second;
       lower(k)[i] = first, lower(k + 1)[i] = second, upper(k + 1)[i] = a.mirror(y);
-      fails |= i != j && i != r && !(isWithin(first, a.limit) && isWithin(second, a.limit));
+      fails |= i != j && i != r && !(isWithin(first, limit) && isWithin(second, limit));
     });
     if (__syncthreads_or(fails)) return false;
     take(j, j, d.first, d.coupling), take(r, r, d.second, 0);
@@ -91,15 +92,20 @@ template <class T> struct Search : Square<T> {
     }
   }
 
-  // run tries so many rows of the queue in two passes, or at a root in as many as help. It returns the pivots, or -1 for
-  // numbers that are not finite. Only the first thread has seen all of the order.
-  __device__ int run(int rows) {
-    for (int pass = 0, before = -1; before < k && k < f.summed && (pass < 2 || f.size == f.summed); pass++) {
-      before = k;
-      for (int t = 0; t < rows && !overflowed; t++) {
-        __syncthreads();
-        if (const int j = this->queue(1)[t]; isAlive(1, j)) tryColumn(this->queue(0)[t], j);
-      }
+  __device__ void pass(int rows) {
+    for (int t = 0; t < rows && k < f.summed && !overflowed; t++) {
+      __syncthreads();
+      if (const int j = this->queue(1)[t]; isAlive(1, j)) tryColumn(this->queue(0)[t], j);
+    }
+  }
+
+  // run tries so many rows of the queue in two passes, or at a root in as many as help. If no step has put the good pivots
+  // first, a pass at the root of the limit does. It returns the pivots, or -1 for numbers that are not finite. Only the
+  // first thread has seen all of the order.
+  __device__ int run(int rows, bool stepped) {
+    for (int number = stepped ? 0 : -1, before = -1; before < k && k < f.summed && (number < 2 || f.size == f.summed); number++) {
+      before = number < 0 ? -1 : k, limit = number < 0 ? sqrt(a.limit) : a.limit;
+      pass(rows);
     }
     __syncthreads();
     for (int side = 0; side < a.sides() && threadIdx.x == 0; side++)
@@ -120,6 +126,6 @@ template <class T> __device__ void search(const Factor<T> &a, const Job *jobs, i
   const Job job = jobs[blockIdx.x];
   Search<T> s({a, job.front});
   if (s.f.summed - s.earlier != job.depth) return a.stop();
-  isAsPlanned(s, job.front, s.run(job.depth));
+  isAsPlanned(s, job.front, s.run(job.depth, true));
   if (threadIdx.x == 0) s.progress().earlier = s.earlier;
 }

@@ -31,11 +31,25 @@ template <class R> __device__ bool isUnset(Complex<R> x) { return isUnset(x.re) 
 template <class T> __device__ T peek(const T *place) { return *(const volatile T *)place; }
 template <class R> __device__ Complex<R> peek(const Complex<R> *place) { return {peek(&place->re), peek(&place->im)}; }
 
+// await is a whole warp's, since one whose lanes have parted in a wait shuffles several times more slowly. Each lane gets
+// the values at its places, or zero for a null one.
+template <class T, int N> __device__ void await(T (&value)[N], const T *(&place)[N]) {
+  for (int tries = 0;; tries++) {
+    bool waits = false;
+#pragma unroll
+    for (int u = 0; u < N; u++) value[u] = place[u] ? peek(place[u]) : T(0);
+#pragma unroll
+    for (int u = 0; u < N; u++) waits |= isUnset(value[u]);
+    if (!__any_sync(AllLanes, waits)) return;
+    if (tries == Patience) __trap();
+  }
+}
+
 template <class T> __device__ T await(const T *place) {
-  for (int tries = 0; tries < Patience; tries++)
-    if (const T value = peek(place); !isUnset(value)) return value;
-  __trap();
-  return 0;
+  T value[1];
+  const T *places[] = {place};
+  await(value, places);
+  return value[0];
 }
 
 template <class T> __device__ void publish(T *place, T value) { *(volatile T *)place = isUnset(value) ? T(INFINITY) : value; }
@@ -69,28 +83,52 @@ template <class A, class T> __device__ T overDiagonal(T x, T reciprocal) {
 
 // An Inbox is the part of the work vector in which the children leave their updates for one row of a front.
 struct Inbox {
-  long long from = 0, to = 0;
+  long long from = 0;
+  int count = 0;
 
+  Inbox() = default;
   template <class A> __device__ Inbox(const A &a, const Links &links, const typename A::Record &f, int front, int row) {
     if (row >= f.k + f.m || f.children == 0) return;
     const long long *start = links.startsOf(a, f, front) + a.originOf(f, row);
-    from = __ldg(start), to = __ldg(start + 1);
+    from = __ldg(start), count = __ldg(start + 1) - from;
   }
 
-  // sum takes every so many of them.
+  // sum is a whole warp's, and takes every so many of them.
   template <class T> __device__ T sum(const T *updates, int first, int stride) const {
-    constexpr int InFlight = 4;
+    constexpr int InFlight = 2;
     T sum = 0;
-    for (long long p = from + first; p < to; p += InFlight * stride) {
+    for (int p = first; __any_sync(AllLanes, p < count); p += InFlight * stride) {
       T value[InFlight];
+      const T *place[InFlight];
 #pragma unroll
-      for (int u = 0; u < InFlight; u++) value[u] = p + u * stride < to ? peek(updates + p + u * stride) : T(0);
+      for (int u = 0; u < InFlight; u++) place[u] = p + u * stride < count ? updates + from + p + u * stride : nullptr;
+      await(value, place);
 #pragma unroll
-      for (int u = 0; u < InFlight; u++) sum += isUnset(value[u]) ? await(updates + p + u * stride) : value[u];
+      for (int u = 0; u < InFlight; u++) sum += value[u];
     }
     return sum;
   }
 };
+
+// substitute is a warp's solve with a unit lower triangle, of which at(c, row) gives the entries: zero from the diagonal up,
+// and past the columns. Every lane solves for a few unknowns at a time, so that their shuffles overlap.
+template <class T, class At> __device__ T substitute(T sum, int columns, At at) {
+  constexpr int Group = sizeof(T) > 8 ? 2 : 4;
+#pragma unroll
+  for (int first = 0; first < Warp; first += Group) {
+    if (first % 16 == 0 && first >= columns) break;
+    T y[Group];
+#pragma unroll
+    for (int u = 0; u < Group; u++) y[u] = shuffle(sum, first + u);
+#pragma unroll
+    for (int u = 0; u < Group; u++) {
+#pragma unroll
+      for (int v = u + 1; v < Group; v++) addProduct(y[v], -at(first + u, first + v), y[u]);
+      addProduct(sum, -at(first + u, threadIdx.x % Warp), y[u]);
+    }
+  }
+  return sum;
+}
 
 template <class A, class T> struct Task {
   typename A::Record f;
@@ -109,19 +147,21 @@ template <class A, class T> struct Task {
 
   __device__ T at(int row, int column) const { return readOnce(panel + (long long)column * A::strideOf(f) + row); }
 
-  // loadHead copies the tile's part of its own columns, with reciprocals on the diagonal.
-  __device__ void loadHead(T (&head)[Warp][Warp + 1]) const {
-    const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp;
-    T value[Warp / SweepWarps], diagonal = !A::Pivoted && warp == 0 && lane < pivots ? at(top + lane, top + lane) : T(1);
+  // loadHead copies what the tile has under the diagonal of its own columns, and returns the reciprocal of a lane's diagonal
+  // entry. Those divide the columns or, going backward, the rows, which makes the triangle a unit one.
+  __device__ T loadHead(T (&head)[Warp][Warp + 1], bool byRows) const {
+    const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp, rows = byRows ? pivots : f.k + f.m - top;
+    T value[Warp / SweepWarps], reciprocal = !A::Pivoted && lane < pivots ? at(top + lane, top + lane) : T(1);
 #pragma unroll
     for (int u = 0; u < Warp / SweepWarps; u++) {
       int c = warp + u * SweepWarps;
-      value[u] = c < pivots && c < lane && top + lane < f.k + f.m ? at(top + lane, top + c) : T(0);
+      value[u] = c < pivots && c < lane && lane < rows ? at(top + lane, top + c) : T(0);
     }
+    if (!A::Pivoted) reciprocal = reciprocalOf(reciprocal);
 #pragma unroll
     for (int u = 0; u < Warp / SweepWarps; u++)
-      if (warp + u * SweepWarps != lane) head[warp + u * SweepWarps][lane] = value[u];
-    if (warp == 0) head[lane][lane] = reciprocalOf(diagonal);
+      head[warp + u * SweepWarps][lane] = overDiagonal<A>(value[u], shuffle(reciprocal, byRows ? lane : warp + u * SweepWarps));
+    return reciprocal;
   }
 };
 
@@ -135,13 +175,13 @@ template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &
   const long long slot = s.links.slotOf(a, f, warp == 0 ? row : -1);
   const Inbox inbox(a, s.links, f, task.front, row);
   T sum = warp == SweepWarps - 1 && row < f.k ? a.given(f, row, s.vectors + task.side, s.width) : T(0);
-  task.loadHead(head);
+  const T reciprocal = task.loadHead(head, false);
   sum += inbox.sum(task.updates, warp, SweepWarps);
   for (int first = warp * Chunk; first < left; first += SweepWarps * Chunk) {
     T entry[Chunk];
 #pragma unroll
     for (int u = 0; u < Chunk; u++) entry[u] = first + u < left && row < f.k + f.m ? task.at(row, first + u) : T(0);
-    T y = lane < Chunk && first + lane < left ? await(task.y + f.first + first + lane) : T(0);
+    const T y = await<T>(lane < Chunk && first + lane < left ? task.y + f.first + first + lane : nullptr);
 #pragma unroll
     for (int u = 0; u < Chunk; u++) addProduct(sum, -entry[u], shuffle(y, u));
   }
@@ -149,12 +189,7 @@ template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &
   __syncthreads();
   if (warp > 0) return;
   for (int w = 1; w < SweepWarps; w++) sum += partial[w][lane];
-  const T reciprocal = head[lane][lane];
-#pragma unroll 8
-  for (int c = 0; c < task.pivots; c++) {
-    T entry = head[c][lane], y = shuffle(overDiagonal<A>(sum, reciprocal), c);
-    if (lane > c) sum -= entry * y;
-  }
+  sum = substitute(sum, task.pivots, [&](int c, int i) { return head[c][i]; });
   if (row < f.k) publish(task.y + f.first + row, overDiagonal<A>(sum, reciprocal));
   else if (row < f.k + f.m) publish(task.updates + slot, sum);
 }
@@ -169,7 +204,7 @@ template <class A, class T> __device__ void backward(const A &a, const Sweep<T> 
   const bool solves = warp == 0 && lane < task.pivots;
   const Unknown<A, T> unknown(a, s, f, solves ? task.top + lane : f.k, task.side);
   T x = solves ? a.divided(task.y, f.first + task.top + lane) : T(0), sum[Columns] = {};
-  task.loadHead(head);
+  const T reciprocal = task.loadHead(head, true);
   if (warp * Columns < task.pivots) {
     for (int first = (size - 1) / Warp * Warp; first + Warp > below; first -= Rows * Warp) {
       T entry[Rows][Columns];
@@ -185,7 +220,7 @@ template <class A, class T> __device__ void backward(const A &a, const Sweep<T> 
       }
 #pragma unroll
       for (int r = 0; r < Rows; r++) {
-        T value = known[r] >= 0 ? await(task.x + known[r]) : T(0);
+        const T value = await<T>(known[r] >= 0 ? task.x + known[r] : nullptr);
 #pragma unroll
         for (int u = 0; u < Columns; u++) addProduct(sum[u], entry[r][u], value);
       }
@@ -205,11 +240,7 @@ template <class A, class T> __device__ void backward(const A &a, const Sweep<T> 
   __syncthreads();
   if (warp > 0) return;
   if (solves) x -= total[lane];
-  const T reciprocal = head[lane][lane];
-#pragma unroll 8
-  for (int r = task.pivots - 1; r > 0; r--) {
-    T entry = head[lane][r], known = shuffle(overDiagonal<A>(x, reciprocal), r);
-    if (lane < r) x -= entry * known;
-  }
+  const int last = (task.pivots - 1) | 15; // reversing the lanes up to it makes the triangle a lower one
+  x = shuffleXor(substitute(shuffleXor(x, last), last + 1, [&](int c, int i) { return head[i ^ last][c ^ last]; }), last);
   if (solves) unknown.deliver(a, s, task.x, overDiagonal<A>(x, reciprocal));
 }

@@ -82,7 +82,7 @@ template <class T> __device__ void whole(const Factor<T> &a, const Job *jobs, in
   Square<T> s(a, job.front);
   s.f.square = reinterpret_cast<T *>(shared);
   const auto &f = s.f;
-  if (!assembleWhole(s, job.column) || !isAsPlanned(s, job.front, Search<T>(s).run(f.summed))) return;
+  if (!assembleWhole(s, job.column) || !isAsPlanned(s, job.front, Search<T>(s).run(f.summed, false))) return;
   __syncthreads();
 
   for (int c = threadIdx.x; c < a.sides() * f.summed; c += blockDim.x) storeRow(s, c);
