@@ -279,3 +279,26 @@ func TestRefinementOnTheDeviceTellsTheTrueErrorOfTheLatestMatrix(t *testing.T) {
 	refinesTo[complex128](t, d)
 	must(t, d.Close())
 }
+
+func TestARefactorizationUnderAnotherScalingHasTheBitsOfAFirstFactorization(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, d *Device) {
+		n, edges := testmatrix.Grid(9, 8, 3)
+		a := problems[float64](shape{n, edges})["weak"].matrix(1)
+		analysis, err := tacho.Analyze(t.Context(), a.Pattern(), nil)
+		must(t, err)
+		o := &tacho.Options{Method: tacho.LDL, Analysis: analysis, Backend: d.Backend(), Refinement: tacho.NoRefinement}
+		f, err := tacho.Factorize(t.Context(), a, o)
+		must(t, err)
+		for _, period := range []int{3, 7, 7, 1} {
+			b := changed(t, a, func(i, j int, x float64) float64 { return math.Ldexp(x, 2*(i%period+j%period)) })
+			first, err := tacho.Factorize(t.Context(), b, o)
+			must(t, errors.Join(err, f.Refactorize(t.Context(), b)))
+			got, want := slices.Repeat([]float64{1}, n), slices.Repeat([]float64{1}, n)
+			must(t, errors.Join(f.Solve(got, got), first.Solve(want, want), first.Close()))
+			if !slices.Equal(got, want) {
+				t.Errorf("period %d: the solution starts with %g, and anew with %g", period, got[0], want[0])
+			}
+		}
+		must(t, f.Close())
+	})
+}

@@ -97,8 +97,8 @@ var classes = [...]struct {
 // class is at least that of those children. Classes of few fronts go with the next.
 func (s *schedule) addWhole(fronts []int32, first int32, beside bool) {
 	const few = 128 // all run at once, in any class
-	var members [len(classes)][]int32
 	var most [len(classes)]int64
+	keys := make([]int32, 0, len(fronts))
 	for _, front := range fronts {
 		f, class := &s.fronts[front], uint8(0)
 		bytes := s.squareBytes(f)
@@ -110,16 +110,19 @@ func (s *schedule) addWhole(fronts []int32, first int32, beside bool) {
 				class = max(class, s.classes[child.Front])
 			}
 		}
-		s.classes[front], members[class], most[class] = class, append(members[class], front), max(most[class], bytes)
+		s.classes[front], keys, most[class] = class, append(keys, int32(class)), max(most[class], bytes)
 	}
-	var waiting []int32
-	bytes, left := int64(0), len(fronts)
-	for class, own := range members {
-		if waiting, bytes, left = append(waiting, own...), max(bytes, most[class]), left-len(own); len(own) == 0 || left > 0 && len(waiting) < few {
+	starts, order := graph.GroupInto(nil, nil, keys, len(classes))
+	for i, at := range order {
+		order[i] = fronts[at]
+	}
+	lo, bytes := int32(0), int64(0)
+	for class, hi := range starts[1:] {
+		if bytes = max(bytes, most[class]); hi == starts[class] || int(hi) < len(order) && hi-lo < few {
 			continue
 		}
-		s.add(Whole, classes[class].threads, waiting, func(int32, *Front) (rounds.Job, int32) { return rounds.Job{Column: first}, 1 })
+		s.add(Whole, classes[class].threads, order[lo:hi], func(int32, *Front) (rounds.Job, int32) { return rounds.Job{Column: first}, 1 })
 		op := &s.ops[len(s.ops)-1]
-		op.SharedBytes, op.Beside, waiting = int(bytes), beside, waiting[:0]
+		op.SharedBytes, op.Beside, lo = int(bytes), beside, hi
 	}
 }

@@ -138,6 +138,7 @@ func (s *schedule) launchOp(op int) {
 // add makes one operation of the jobs that a function gives for some fronts, unless it gives no block.
 func (s *schedule) add(kind Kind, threads int, fronts []int32, jobOf func(front int32, f *Front) (rounds.Job, int32)) {
 	op := Op{Kind: kind, Threads: threads}
+	s.jobs = slices.Grow(s.jobs, len(fronts))
 	for _, front := range fronts {
 		if job, blocks := jobOf(front, &s.fronts[front]); blocks > 0 {
 			job.Front, job.Block = front, int32(op.Blocks)
@@ -262,7 +263,7 @@ func (s *schedule) open(patience int64) (small, large []int32) {
 			s.updatesOf(s.level).mark = mark{}
 		}
 	}
-	s.squares.mark = mark{}
+	s.squares.mark, small = mark{}, make([]int32, 0, s.starts[s.level+1]-s.front)
 	for front, bytes := s.front, int64(0); front < s.starts[s.level+1]; front++ {
 		f, inherited := &s.fronts[front], int32(0)
 		for c, child := range s.childrenOf(f) {

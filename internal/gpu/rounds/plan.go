@@ -11,6 +11,7 @@ import (
 
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 )
 
 // The shapes that the kernels are written for.
@@ -132,7 +133,7 @@ func New(a *symbolic.Analysis, tuning Tuning) *Plan {
 const alignment = 4
 
 func (p *Plan) layFronts(t *symbolic.Tree) {
-	p.Fronts, p.Children = make([]Front, t.Len()), make([]int32, 0, t.Len())
+	p.Fronts, p.Children = memory.Raw[Front](t.Len()), make([]int32, 0, t.Len())
 	for s := range int32(t.Len()) {
 		k, m := t.Size(s)
 		f := Front{Rel: int64(t.RelStart[s]), First: t.First[s], K: int32(k), M: int32(m), PanelStride: int32(k + m), UpdateStride: int32(m),

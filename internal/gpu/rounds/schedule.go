@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 )
 
 // smallSizes are the classes of small fronts. A launch reserves shared memory for the largest that it may hold.
@@ -30,7 +31,7 @@ type scheduler struct {
 }
 
 func (s *scheduler) run() {
-	s.Jobs, s.due = make([]Job, 0, 2*len(s.Fronts)), slices.Repeat([]int32{idle}, s.SideStreams)
+	s.Jobs, s.due = memory.Raw[Job](2 * len(s.Fronts))[:0], slices.Repeat([]int32{idle}, s.SideStreams)
 	for r := range int32(s.Depth) {
 		s.join(r)
 		s.startSmall(r)

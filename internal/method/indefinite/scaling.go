@@ -3,6 +3,7 @@ package indefinite
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
@@ -14,6 +15,8 @@ import (
 const (
 	// rowsPerTask of a pass over the matrix repay the waking of a thread.
 	rowsPerTask = 16 << 10
+	// mirroringThreads repay the atomics that it takes to share a triangle.
+	mirroringThreads = 4
 	// maxSweeps is enough for any matrix, since each sweep halves the exponents that are left.
 	maxSweeps = 14
 	// unevenBits between the factors of two rows mark a matrix as badly scaled. Ordinary ones reach about 16,
@@ -170,7 +173,7 @@ func (s *scaling[T]) applyRows(_, first, end int) {
 	}
 }
 
-// measure finds the largest entry in each row of A S. A triangle adds to the rows of its columns too, so it takes one thread.
+// measure finds the largest entry in each row of A S. A triangle adds to the rows of its columns too.
 func (s *scaling[T]) measure(values []T) {
 	for i, scale := range s.scale {
 		s.largest[i] = math.Float64bits(s.shift * scale)
@@ -178,6 +181,8 @@ func (s *scaling[T]) measure(values []T) {
 	switch {
 	case s.shares != nil:
 		s.shares.Measure(s.largest, s.scale)
+	case s.triangle != 0 && s.threads >= mirroringThreads:
+		task.Chunks(s.threads, len(s.scale), rowsPerTask, func(_, first, end int) { s.measureTogether(values, first, end) })
 	case s.threads == 1 || s.triangle != 0:
 		s.measureRows(values, 0, len(s.scale))
 	default:
@@ -192,6 +197,25 @@ func (s *scaling[T]) measureRows(values []T, first, end int) {
 		} else {
 			measureRow(s.largest, scalar.Parts[float64](values[lo:hi]), s.columns[lo:hi], s.scale, i, s.triangle != 0)
 		}
+	}
+}
+
+// measureTogether is measureRows for a triangle that other threads are measuring too.
+func (s *scaling[T]) measureTogether(values []T, first, end int) {
+	for i := first; i < end; i++ {
+		var top uint64
+		for p, hi := s.span(i); p < hi; p++ {
+			j, size := s.columns[p], s.FromBits(s.Bits(values[p]))
+			top = max(top, math.Float64bits(size*s.scale[j]))
+			raise(&s.largest[j], math.Float64bits(size*s.scale[i]))
+		}
+		raise(&s.largest[i], top)
+	}
+}
+
+func raise(most *uint64, x uint64) {
+	for old := atomic.LoadUint64(most); old < x && !atomic.CompareAndSwapUint64(most, old, x); {
+		old = atomic.LoadUint64(most)
 	}
 }
 
