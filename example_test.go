@@ -71,7 +71,7 @@ func ExampleAnalyze() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Printf("%s: sign %d, log-determinant %.3f\n", s.Method, s.Sign, s.LogDet)
+		fmt.Printf("%s: sign %d, log-determinant %.3f\n", s.Method, s.DeterminantSign, s.LogDet)
 	}
 	// Output:
 	// cholesky: sign 1, log-determinant 2.079

@@ -25,7 +25,9 @@ import (
 //
 // It keeps a reference to its matrix, against which solutions are checked. So the values must stay as they are until
 // they are passed to [Factor.Refactorize].
-type Factor[T crs.Scalar] sealed.Box[method.Handle[T]]
+type Factor[T crs.Scalar] opaqueFactor[T]
+
+type opaqueFactor[T crs.Scalar] = sealed.Box[method.Handle[T]]
 
 func newFactor[T crs.Scalar](c *method.Config, o *Options) *Factor[T] {
 	f := new(Factor[T])
@@ -34,20 +36,22 @@ func newFactor[T crs.Scalar](c *method.Config, o *Options) *Factor[T] {
 	return f
 }
 
-func (f *Factor[T]) open() *method.Handle[T] { return (*sealed.Box[method.Handle[T]])(f).Open() }
+func (f *Factor[T]) open() *method.Handle[T] { return (*opaqueFactor[T])(f).Open() }
 
-// Solve sets x = inv(A) b, and refines it while the error calls for that. The two may overlap.
+// Solve sets x = inv(A) b, or the least-squares solution, and refines it while the error calls for that. The two may overlap.
 //
-// A right-hand side that is not finite gives a [*crs.NotFiniteError], and a solution that is not [factor.ErrOverflow].
+// A right-hand side that is not finite gives a [*crs.NotFiniteError], and a solution that overflows gives [factor.ErrOverflow].
+// A solution that fails its check is stored, and gives a [*factor.AccuracyError]. In mixed precision a solve may fall back,
+// and so give any error of a factorization.
+//
 // A matrix that is singular to rounding gives a solution all the same, as inverse iteration wants: ask [Factor.Summary].
-// One that fails its check is stored, and gives a [*factor.AccuracyError]. In mixed precision a solve may fall back, and
-// so give any error of a factorization. With Semidefinite, a b out of range gives a [*factor.RangeError].
+// With Semidefinite, a b outside the matrix's range gives a [*factor.InconsistentError].
 func (f *Factor[T]) Solve(x, b []T) error {
 	return f.SolveMany(context.Background(), vectors.Vector(x), vectors.Vector(b))
 }
 
 // SolveMany is [Factor.Solve] for each column of B. It is much faster than one column at a time.
-// With it, cholesky.SolveTo, SolveVecTo and PreconSolve take this factor and gonum's types.
+// With it, [cholesky.SolveTo], [cholesky.SolveVecTo] and [cholesky.PreconSolve] take this factor and gonum's types.
 func (f *Factor[T]) SolveMany(ctx context.Context, x, b crs.Dense[T]) error {
 	return f.solve(ctx, x, b, engine.Plain)
 }
@@ -107,14 +111,15 @@ func (f *Factor[T]) Refactorize(ctx context.Context, a *crs.Matrix[T]) error {
 // In mixed precision those may fall back.
 func (f *Factor[T]) Summary() (factor.Summary, error) { return f.open().Summary(context.Background()) }
 
-// NullSpace returns an orthonormal basis of it, as the columns of a new matrix. It takes a factor with the option
+// NullSpace returns an orthonormal basis of the null space of A, as the columns of a new matrix. It takes a factor with the option
 // Semidefinite, or one for least squares that has no more columns than rows.
 func (f *Factor[T]) NullSpace() (crs.Dense[T], error) {
 	return engine.Use(&f.open().Factor.Factor, "only a semidefinite factor, or one for least squares, looks for a null space", engine.Deficient[T].NullSpace)
 }
 
 // Triangles returns the solves with G and G' alone, where A = G'G, which sample from a Gaussian and whiten a residual.
-// They follow the factor through refactorizations. It takes a Cholesky factor on the CPU, not in mixed precision.
+// They follow the factor through refactorizations. It takes a Cholesky factor in this process's memory, without Mixed or
+// Semidefinite.
 func (f *Factor[T]) Triangles() (*trisolve.Supernodal[T], error) {
 	cycle := &f.open().Factor.Factor
 	return definite.Use(cycle, func(definite.Triangular[T]) (*trisolve.Supernodal[T], error) {
@@ -130,10 +135,11 @@ func (f *Factor[T]) SelectedInverse(ctx context.Context) (*cholesky.SelectedInve
 }
 
 // Save writes a factor on the CPU, and its matrix, for [Load] on any machine, in this release and every later one.
-// cholesky.SaveFile writes it to a file, whole or not at all.
+// Least-squares and semidefinite factors cannot be saved. [cholesky.SaveFile] writes to a file, whole or not at all.
 func (f *Factor[T]) Save(ctx context.Context, w io.Writer) error { return f.open().Save(ctx, w) }
 
-// Close frees the factor, after which it gives [factor.ErrClosed]. Only one on a back end must be closed.
+// Close frees the factor, after which it gives [factor.ErrClosed]. One on a back end must be closed, and one with
+// a scratch file should be.
 func (f *Factor[T]) Close() error { return f.open().Close() }
 
 // Phases returns the latest run of each phase so far, in the order read (of a factor that was loaded), order, symbolic,
@@ -161,7 +167,7 @@ func phasesOf(laps []engine.Lap, threads int) []Phase {
 }
 
 // Bound returns the least time that a model, such as that of [perf.Load], allows the phase. On a GPU the model needs its
-// Device, and under MPI its PingPong stands for the network.
+// Device, and under MPI its PingPong stands for the network. A scratch file counts only after [MeasureDisk].
 func (p Phase) Bound(m *perf.Model) (perf.Bound, error) {
 	return p.work().Bound(m)
 }

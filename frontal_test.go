@@ -44,7 +44,7 @@ func TestFrontalLUPivotsDelaysAndKeepsItsIdentity(t *testing.T) {
 			var dense mat.LU
 			dense.Factorize(crs.View(a))
 			logDet, sign := dense.LogDet()
-			if s := must(f.Summary()); math.Abs(s.LogDet-logDet) > 1e-11*dense.Cond() || float64(s.Sign) != sign || s.Pivoting.Stored <= s.NNZ || round == 2 && s.Pivoting.Delays == 0 {
+			if s := must(f.Summary()); math.Abs(s.LogDet-logDet) > 1e-11*dense.Cond() || float64(s.DeterminantSign) != sign || s.Pivoting.Stored <= s.NNZ || round == 2 && s.Pivoting.Delays == 0 {
 				t.Fatalf("seed %d: %+v; want %v and %v", seed, s, logDet, sign)
 			}
 			requireIdentity(t, a, must(f.LUParts()))

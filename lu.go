@@ -32,7 +32,7 @@ type parted[T crs.Scalar] interface {
 	ColumnScale() []float64
 }
 
-// LUParts copies them from an LU factor that is not in mixed precision.
+// LUParts returns a copy of L, U, the permutations and the scales. It takes an LU factor in memory, not in mixed precision.
 func (f *Factor[T]) LUParts() (*LUParts[T], error) {
 	return engine.Use(&f.open().Factor.Factor, "only an LU factor in memory, not in mixed precision, has these parts", func(e parted[T]) (p *LUParts[T], err error) {
 		rows, cols, ends := e.Orders()

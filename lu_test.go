@@ -68,7 +68,7 @@ func TestLUAgreesWithDenseLUAndKeepsItsIdentity(t *testing.T) {
 			var dense mat.LU
 			dense.Factorize(crs.View(a))
 			logDet, sign := dense.LogDet()
-			if s := must(f.Summary()); math.Abs(s.LogDet-logDet) > 1e-12*dense.Cond() || float64(s.Sign) != sign || len(s.Warnings) > 0 {
+			if s := must(f.Summary()); math.Abs(s.LogDet-logDet) > 1e-12*dense.Cond() || float64(s.DeterminantSign) != sign || len(s.Warnings) > 0 {
 				t.Fatalf("seed %d: %+v; want %v and %v", seed, s, logDet, sign)
 			}
 			want := vectors.Clone(testmatrix.Dense[float64](rng, n, 11))
@@ -153,7 +153,7 @@ func TestLUNeitherErrsNorFillsWhenTheColumnsOfAMeshAreScaled(t *testing.T) {
 			x[j] = math.Ldexp(x[j], exponents[j])
 		}
 		near(t, fmt.Sprint(bits, " bits"), x, want.Data, 1e-8)
-		if s := must(f.Summary()); math.Abs(s.LogDet-float64(sum)*math.Ln2-unscaled.LogDet) > 1e-6 || s.Sign != unscaled.Sign || len(s.Warnings) > 0 || s.Pivoting.Stored > 3*unscaled.Pivoting.Stored {
+		if s := must(f.Summary()); math.Abs(s.LogDet-float64(sum)*math.Ln2-unscaled.LogDet) > 1e-6 || s.DeterminantSign != unscaled.DeterminantSign || len(s.Warnings) > 0 || s.Pivoting.Stored > 3*unscaled.Pivoting.Stored {
 			t.Errorf("%d bits: %+v; unscaled, %+v", bits, s, unscaled)
 		}
 	}
@@ -251,13 +251,13 @@ func TestLUEscapesTheGrowthOfWilkinsonsMatrix(t *testing.T) {
 func TestTheDeterminantOfAPermutationHasItsSign(t *testing.T) {
 	for _, m := range []ordering.Method{ordering.Auto, ordering.ND, ordering.AMD, ordering.RCM, ordering.Natural} {
 		s := must(must(tacho.Factorize(t.Context(), square(0., 1, 0, 0, 0, 2, 3, 0, 0), &tacho.Options{Ordering: []ordering.Option{ordering.WithMethod(m)}})).Summary())
-		if math.Abs(s.LogDet-math.Log(6)) > 1e-15 || s.Sign != 1 || s.Method != tacho.LU {
+		if math.Abs(s.LogDet-math.Log(6)) > 1e-15 || s.DeterminantSign != 1 || s.Method != tacho.LU {
 			t.Errorf("%v: %+v", m, s)
 		}
 	}
 	s := must(must(tacho.Factorize(t.Context(), square(0, 2i, 1+1i, 0), nil)).Summary())
-	if got := cmplx.Rect(math.Exp(s.LogDet), s.Phase); cmplx.Abs(got-(2-2i)) > 1e-14 || s.Sign != 0 {
-		t.Errorf("the determinant is %v, with the sign %d", got, s.Sign)
+	if got := cmplx.Rect(math.Exp(s.LogDet), s.DeterminantPhase); cmplx.Abs(got-(2-2i)) > 1e-14 || s.DeterminantSign != 0 {
+		t.Errorf("the determinant is %v, with the sign %d", got, s.DeterminantSign)
 	}
 }
 

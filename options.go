@@ -25,11 +25,13 @@ const (
 // Options change how a matrix is factored. Nil and the zero value are the defaults.
 // A field that does not apply is an [*OptionError]. Later releases may add fields.
 type Options struct {
+	// Method is [Cholesky], [LDL], [LU] or [LeastSquares]. By default [Factorize] chooses.
 	Method factor.Method
 	// Triangle lets one triangle stand for the Hermitian matrix, and ignores the other.
 	// Without it the matrix holds both, and each Cholesky or LDL' factorization checks that they agree.
+	// LU takes a whole matrix, which [crs.Matrix.Hermitian] makes of a triangle.
 	Triangle crs.Triangle
-	// Analysis is one of the matrix's pattern, and decides the triangle and the ordering.
+	// Analysis, from [Analyze] of the matrix's pattern, spares the ordering. It decides the triangle and the ordering.
 	Analysis *Analysis
 	// Ordering passes options to [ordering.Order], such as a method, a permutation or the number of factorizations to come.
 	Ordering []ordering.Option
@@ -45,6 +47,7 @@ type Options struct {
 	// When that cannot work the factor becomes a double one, for good, and the summary says why.
 	Mixed bool
 	// Refinement is the most steps of refinement that a solve takes. The default is 20, or 30 in mixed precision.
+	// [NoRefinement] turns it off.
 	Refinement int
 	// Backend is a GPU or an MPI job, from packages cuda and cluster. Nil is this process's threads.
 	Backend *Backend
@@ -52,7 +55,7 @@ type Options struct {
 	Threads int
 	// MaxMemory refuses a factor that needs more bytes. The default is the memory available.
 	MaxMemory int64
-	// ScratchDir takes a factor that does not fit under MaxMemory, in a file without a name that goes with the factor.
+	// ScratchDir takes a factor that does not fit under MaxMemory, in a file that has no name, and vanishes with the factor.
 	// The results have the same bits. Such a factor solves one call at a time, and has no updates, triangles or inverse.
 	ScratchDir string
 
@@ -90,8 +93,10 @@ type Fit struct {
 	_ struct{}
 }
 
-// A Backend is a place to factor other than this process's threads.
-type Backend sealed.Box[engine.Backend]
+// A Backend is a place to factor other than this process's threads. It comes from a cuda.Device or a cluster.World.
+type Backend opaqueBackend
+
+type opaqueBackend = sealed.Box[engine.Backend]
 
 // An OptionError names a field of [Options] that is out of range, or does not apply.
 type OptionError struct {
@@ -156,7 +161,7 @@ func (o *Options) config(call string, takes fieldSet) (c method.Config, err erro
 		c.Analysis = o.Analysis.open().Structures
 	}
 	if o.Backend != nil {
-		c.Backend = (*sealed.Box[engine.Backend])(o.Backend).Open()
+		c.Backend = (*opaqueBackend)(o.Backend).Open()
 	}
 	refuse := func(field, reason string) (method.Config, error) {
 		return c, &OptionError{Field: field, Reason: reason}

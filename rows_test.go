@@ -145,7 +145,7 @@ func TestRefactoringRowsFindsNewPivots(t *testing.T) {
 			}
 		}
 		got, want := must(f.Summary()), must(must(tacho.Factorize(t.Context(), a, &o)).Summary())
-		if got.Inertia != want.Inertia || got.Sign != want.Sign || !(math.Abs(got.LogDet-want.LogDet) < 1e-7) {
+		if got.Inertia != want.Inertia || got.DeterminantSign != want.DeterminantSign || !(math.Abs(got.LogDet-want.LogDet) < 1e-7) {
 			t.Errorf("the summary is %+v, want %+v", got, want)
 		}
 	})

@@ -14,14 +14,17 @@ import (
 //	S x2 = g,  S = A22 - A21 inv(A11) A12,  g = b2 - A21 inv(A11) b1,  and then  x1 = inv(A11) (b1 - A12 x2).
 //
 // Only A11 must be nonsingular. Row k of S, g and x2 is the k-th row of the set. It is safe for concurrent use.
-type Schur[T crs.Scalar] sealed.Box[method.Factor[T]]
+type Schur[T crs.Scalar] opaqueSchur[T]
 
-func (s *Schur[T]) open() *method.Factor[T] { return (*sealed.Box[method.Factor[T]])(s).Open() }
+type opaqueSchur[T crs.Scalar] = sealed.Box[method.Factor[T]]
+
+func (s *Schur[T]) open() *method.Factor[T] { return (*opaqueSchur[T])(s).Open() }
 
 // FactorizeSchur eliminates every row but the given ones, by the method that [Factorize] would take for them. Cholesky
 // finds S within its factorization; LDL' and LU take a solve for each row of the set. A refactorization keeps the method.
 //
-// It takes neither Mixed, Refinement nor Backend, and has the errors of Factorize and [*factor.SetError].
+// Of the options it takes Method, Triangle, Analysis, Ordering, Pivoting without Signs, Threads and MaxMemory.
+// It has the errors of Factorize, and [*factor.SetError].
 func FactorizeSchur[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], rows []int, o *Options) (*Schur[T], error) {
 	c, err := o.config("FactorizeSchur", optMethod|optTriangle|optOrdering|optMaxMemory|optAnalysis|optPivoting)
 	if err != nil {
@@ -37,7 +40,7 @@ func FactorizeSchur[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], rows []
 	return s, nil
 }
 
-// Refactorize is that of a [Factor], for the same set.
+// Refactorize is [Factor.Refactorize], for the same set.
 func (s *Schur[T]) Refactorize(ctx context.Context, a *crs.Matrix[T]) error {
 	return s.open().Refactorize(ctx, a)
 }

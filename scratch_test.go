@@ -15,6 +15,7 @@ import (
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 	"github.com/tacho-solver/tacho/ordering"
+	"github.com/tacho-solver/tacho/perf"
 )
 
 // leastMemory returns what a refusal names.
@@ -150,5 +151,18 @@ func TestAFactorOnDiskRefusesWhatItCannotDoAndOutlivesFailures(t *testing.T) {
 	o.ScratchDir = ""
 	if _, err = tacho.Factorize(t.Context(), a, &o); err == nil || !strings.Contains(err.Error(), "Options.ScratchDir it would take up to") {
 		t.Errorf("the refusal is %v", err)
+	}
+}
+
+func TestAScratchFileEntersTheBoundOnceItsDiskIsMeasured(t *testing.T) {
+	var o tacho.Options
+	n, edges := testmatrix.Grid(20, 20, 20)
+	phases := outOfCore(t, testmatrix.Definite[float64](seeded(1), n, edges), &o, 1).Phases()
+	factoring := phases[slices.IndexFunc(phases, func(p tacho.Phase) bool { return p.Name == "factor" })]
+	m := must(perf.ReadFile("api/release1/testdata/model.json"))
+	before := must(factoring.Bound(m))
+	check(t, tacho.MeasureDisk(t.Context(), m, o.ScratchDir))
+	if after := must(factoring.Bound(m)); before.Disk != 0 || !(after.Disk > 0) {
+		t.Errorf("the disk takes %v s before, and %v s after", before.Disk, after.Disk)
 	}
 }

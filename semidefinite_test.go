@@ -26,7 +26,7 @@ func TestAFloatingChainHasItsShortestSolutionOrNone(t *testing.T) {
 		}
 		near(t, "x", solved(t, f, 1, 0, -1), []float64{1, 0, -1}, 1e-15)
 		b := []float64{1, 0, 0}
-		if e, ok := errors.AsType[*factor.RangeError](f.Solve(b, b)); !ok || math.Abs(e.Distance-math.Sqrt(1./3)) > 1e-14 {
+		if e, ok := errors.AsType[*factor.InconsistentError](f.Solve(b, b)); !ok || math.Abs(e.Distance-math.Sqrt(1./3)) > 1e-14 {
 			t.Errorf("an inconsistent b gives %v", e)
 		}
 	}

@@ -20,7 +20,7 @@ func TestAComplexSymmetricMatrixHasAPhaseAndNoInertia(t *testing.T) {
 	for _, o := range []*tacho.Options{nil, {Method: tacho.LDL}, {Mixed: true}} {
 		f := must(tacho.Factorize(t.Context(), square[complex128](2, 1i, 1i, 2), o))
 		near(t, "x", solved(t, f, 2+1i, 2+1i), []complex128{1, 1}, 1e-14)
-		if s := must(f.Summary()); s.Method != tacho.LDL || math.Abs(s.LogDet-math.Log(5)) > 1e-6 || s.Sign != 0 || s.Phase != 0 || s.Inertia != (factor.Inertia{}) {
+		if s := must(f.Summary()); s.Method != tacho.LDL || math.Abs(s.LogDet-math.Log(5)) > 1e-6 || s.DeterminantSign != 0 || s.DeterminantPhase != 0 || s.Inertia != (factor.Inertia{}) {
 			t.Errorf("%+v", s)
 		}
 		fails[*crs.NotSymmetricError](t, f.Refactorize(t.Context(), square[complex128](2, 1i, -1i, 2)))
@@ -68,7 +68,7 @@ func TestComplexSymmetricLDLAgreesWithLU(t *testing.T) {
 		a := testmatrix.Symmetric[complex128](seeded(seed), n, edges, 0.5)
 		got := must(solvesInEveryWay(t, a, tacho.LDL, 1e-11).Summary())
 		want := must(must(tacho.Factorize(t.Context(), a, &tacho.Options{Method: tacho.LU, Threads: 1})).Summary())
-		if cmplx.Abs(cmplx.Exp(complex(got.LogDet-want.LogDet, got.Phase-want.Phase))-1) > 1e-8 || n > 100 && got.Pivoting.Pairs == 0 {
+		if cmplx.Abs(cmplx.Exp(complex(got.LogDet-want.LogDet, got.DeterminantPhase-want.DeterminantPhase))-1) > 1e-8 || n > 100 && got.Pivoting.Pairs == 0 {
 			t.Errorf("%d rows: %+v, want %+v", n, got, want)
 		}
 		solvesInEveryWay(t, crs.Convert[complex64](a), tacho.LDL, 1e-3)

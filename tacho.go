@@ -29,11 +29,13 @@ import (
 )
 
 // An Analysis is the ordering and the structure of the factor of one pattern.
-// It is immutable, and may be shared by factors of any method and type, and by goroutines. One for LU serves only LU.
+// It is immutable, and may be shared by goroutines, and by Cholesky, LDL' and LU factors of any type. One for LU serves only LU.
 // Without the values it can match no large entries, so LU may have to pivot more on it than on its own.
-type Analysis sealed.Box[method.Analysis]
+type Analysis opaqueAnalysis
 
-func (a *Analysis) open() *method.Analysis { return (*sealed.Box[method.Analysis])(a).Open() }
+type opaqueAnalysis = sealed.Box[method.Analysis]
+
+func (a *Analysis) open() *method.Analysis { return (*opaqueAnalysis)(a).Open() }
 
 // Analyze orders a square pattern and finds the structure of its factor.
 // Of the options it takes Method, Triangle, Ordering, Changing and Threads.
@@ -64,9 +66,8 @@ func (a *Analysis) Permutation() []int { return graph.Widen(a.open().Rows()) }
 func (a *Analysis) Phases() []Phase { return phasesOf(a.open().Log.Laps(), a.open().Threads) }
 
 // Factorize orders, analyzes and factors a matrix. Unless the options name a method, it takes Cholesky for a Hermitian
-// matrix with a positive diagonal, LDL' for another Hermitian or a complex symmetric one or if a pivot fails, LU for any other square
-// one, and least squares for the rest;
-// [Factor.Summary] says which, and why.
+// matrix with a positive diagonal, LDL' for another Hermitian or a complex symmetric one or if a pivot fails, LU for any
+// other square one, and least squares for the rest. [Factor.Summary] says which, and why.
 //
 // A matrix that it cannot factor gives a [*crs.NotSquareError], [*crs.NotSymmetricError], [*crs.NotFiniteError],
 // [*factor.SingularError] or [*factor.NotPositiveDefiniteError]. One that is too large gives a [*crs.LimitError],
@@ -109,8 +110,8 @@ func withAnalysis(err error, s method.Structures, p *crs.Pattern) error {
 	return &analyzedError{err, a}
 }
 
-// AnalysisOf returns the analysis that a failed [Factorize] had finished, or nil. As the option Analysis, it spares a retry
-// with other values, or with a shift, the ordering.
+// AnalysisOf returns the analysis that a failed [Factorize] had finished, or nil. A retry with other values, or with a
+// shift, can pass it as the option Analysis, and so skip the ordering.
 func AnalysisOf(err error) *Analysis {
 	if e, ok := errors.AsType[*analyzedError](err); ok {
 		return e.analysis
@@ -145,7 +146,7 @@ type Report struct {
 }
 
 // Solve sets X = inv(A) B in one call. It is [Factorize], [Factor.SolveMany] and [Factor.Summary], and has their errors.
-// Look at the report's Warnings.
+// A matrix that is singular to rounding is no error, so look at the report's Warnings.
 func Solve[T crs.Scalar](ctx context.Context, x, b crs.Dense[T], a *crs.Matrix[T], o *Options) (r Report, err error) {
 	if a.Pattern() != nil {
 		rows, cols := a.Dims()
@@ -178,7 +179,8 @@ func LoadModel(ctx context.Context, threads int) (*perf.Model, error) {
 	return reference.Load(ctx, threads)
 }
 
-// MeasureDisk gives a model the tables of the disk that holds a scratch directory. It takes 64 MiB there for a moment.
+// MeasureDisk sets a model's DiskRead and DiskWrite to the times of the disk that holds dir. Without them, the bound and the
+// expected time of a phase leave out its scratch file. It takes 64 MiB there for a moment.
 func MeasureDisk(ctx context.Context, m *perf.Model, dir string) error {
 	reads, writes, err := scratch.Measure(ctx, dir)
 	if err == nil {

@@ -105,7 +105,7 @@ func classify(err error) (code int32, row int) {
 	switch {
 	case is[*factor.SingularError](err):
 		code = C.TACHO_SINGULAR
-	case is[*factor.RangeError](err):
+	case is[*factor.InconsistentError](err):
 		code = C.TACHO_INCONSISTENT
 	case is[*factor.AccuracyError](err):
 		code = C.TACHO_INACCURATE

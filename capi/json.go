@@ -35,10 +35,10 @@ func summaryJSON(s factor.Summary) object {
 	if s.Method == tacho.LeastSquares {
 		return o
 	}
-	if o["logdet"] = number(s.LogDet); s.Sign != 0 {
-		o["determinant_sign"] = s.Sign
+	if o["logdet"] = number(s.LogDet); s.DeterminantSign != 0 {
+		o["determinant_sign"] = s.DeterminantSign
 	} else {
-		o["determinant_phase"] = number(s.Phase)
+		o["determinant_phase"] = number(s.DeterminantPhase)
 	}
 	if i := s.Inertia; i != (factor.Inertia{}) || s.Rows == 0 {
 		o["inertia"] = object{"positive": i.Positive, "negative": i.Negative, "zero": i.Zero}

@@ -4,7 +4,7 @@ import (
 	"github.com/tacho-solver/tacho/factor"
 )
 
-// The errors and results of package factor, under their first names.
+// This is the type of the same name in package [factor], which describes it.
 type (
 	NotPositiveDefiniteError = factor.NotPositiveDefiniteError
 	PatternError             = factor.PatternError

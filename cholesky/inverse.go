@@ -12,7 +12,9 @@ import (
 //
 // It takes as much memory as the factor, and keeps its values through a refactorization until [SelectedInverse.Update].
 // Its methods are safe for concurrent use.
-type SelectedInverse[T crs.Scalar] selinv.Selected[T]
+type SelectedInverse[T crs.Scalar] opaqueInverse[T]
+
+type opaqueInverse[T crs.Scalar] = selinv.Selected[T]
 
 // SelectedInverse computes the selected inverse, in two to three times the time of a factorization.
 // It gives a [*crs.LimitError] past the factor's [WithMaxMemory], and [ErrOverflow] for an entry that is not finite.

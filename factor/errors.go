@@ -145,8 +145,9 @@ func (e *SetError) Error() string {
 	return fmt.Sprintf("entry %d of the Schur set is row %d; expected 1 to %d", e.Entry+1, e.Row+1, e.Rows)
 }
 
-// A RangeError reports a right-hand side that a singular matrix cannot give.
-type RangeError struct {
+// An InconsistentError reports a right-hand side that is outside the range of a singular matrix.
+type InconsistentError struct {
+	// Column is that of the right-hand sides.
 	Column int
 	// Residual is the share of the load on one part of the matrix that the solution leaves, or that its rounding errors could.
 	Residual float64
@@ -156,7 +157,7 @@ type RangeError struct {
 	_ struct{}
 }
 
-func (e *RangeError) Error() string {
+func (e *InconsistentError) Error() string {
 	if e.Distance > 0 {
 		return fmt.Sprintf("the system is inconsistent: the distance of right-hand side %d from the range of the matrix is %.3g of its length", e.Column+1, e.Distance)
 	}

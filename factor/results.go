@@ -18,7 +18,7 @@ type Summary struct {
 	Reason string
 
 	Rows, Cols int
-	// Rank is the less of those, less the Nullity, which only least squares and a semidefinite factor look for.
+	// Rank is min(Rows, Cols) minus the Nullity, which only least squares and a semidefinite factor look for.
 	// The determinant of the latter is the product of the eigenvalues that are not zero; least squares has none.
 	Rank, Nullity int
 	// Ordering is the name of the ordering's method, or "" for a factor that was loaded.
@@ -43,12 +43,13 @@ type Summary struct {
 	// HostBytes of a factor on a GPU lie in the host's memory, since the device cannot hold them.
 	HostBytes int64
 
-	// LogDet is the natural logarithm of the determinant's modulus, which neither overflows nor underflows, and Sign is
-	// 1 or -1. Of a complex matrix that is not Hermitian, Sign is 0, and Phase is the determinant's argument in radians.
-	// These, the inertia and the pivot have the precision of the factor, and include any regularization.
-	// Only a Hermitian matrix has an inertia.
-	LogDet, Phase float64
-	Sign          int
+	// LogDet is the natural logarithm of the determinant's modulus, which neither overflows nor underflows.
+	// The determinant, the inertia and the pivot have the precision of the factor, and include any regularization.
+	LogDet float64
+	// DeterminantSign is 1 or -1, but 0 for a complex matrix that is not Hermitian. DeterminantPhase is the argument, in radians.
+	DeterminantSign  int
+	DeterminantPhase float64
+	// Inertia is zero unless the matrix is Hermitian.
 	Inertia       Inertia
 	SmallestPivot Pivot
 	Pivoting      Pivoting
@@ -119,12 +120,11 @@ type WarningKind string
 
 // The kinds of warnings.
 const (
-	Singular    WarningKind = "singular"    // the matrix is singular to rounding
-	Inaccurate  WarningKind = "accuracy"    // a result has fewer correct digits than its type holds
-	FellBack    WarningKind = "fallback"    // mixed precision has become double
-	Regularized WarningKind = "regularized" // pivots were replaced, so the factor is of another matrix
-
-	UnfitScratch WarningKind = "scratch" // the scratch directory is itself in memory, or will be too small
+	Singular          WarningKind = "singular"    // the matrix is singular to rounding
+	Inaccurate        WarningKind = "accuracy"    // a result has fewer correct digits than its type holds
+	FellBack          WarningKind = "fallback"    // mixed precision has become double
+	Regularized       WarningKind = "regularized" // pivots were replaced, so the factor is of another matrix
+	UnsuitableScratch WarningKind = "scratch"     // the scratch directory is itself in memory, or will be too small
 )
 
 // Advice says what to change, and what that should gain.

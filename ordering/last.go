@@ -7,12 +7,8 @@ import (
 	"github.com/tacho-solver/tacho/internal/symbolic"
 )
 
-// WithLast moves some rows to the end of whatever order the other options give, in which the separators still separate.
-// A factor keeps them in fronts of their own, which can be factored again alone. The block tree becomes one block.
-func WithLast(rows []int) Option { return func(c *config) { c.last = rows } }
-
 func (c *config) checkLast(n int) error {
-	for _, i := range c.last {
+	for _, i := range c.Last {
 		if i < 0 || i >= n {
 			return optionErrorf("row %d (counting from 0) is to be last, but the matrix has %d rows", i, n)
 		}
@@ -50,7 +46,7 @@ func (c *config) moveLast(ctx context.Context, g *graph.Graph, first *candidate)
 // stages returns that of each row. A pair stays together.
 func (c *config) stages(g *graph.Graph, e *symbolic.Elimination) []uint8 {
 	stageOf, late := make([]uint8, g.Len()), 0
-	for _, i := range c.last {
+	for _, i := range c.Last {
 		if stageOf[i] == lastStage {
 			continue
 		}

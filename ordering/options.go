@@ -3,6 +3,7 @@ package ordering
 import (
 	"cmp"
 
+	"github.com/tacho-solver/tacho/internal/order/wish"
 	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
@@ -22,8 +23,7 @@ type config struct {
 	permutation *[]int
 	classes     *[]int
 	within      *Ordering
-	partner     []int
-	last        []int
+	wish.List
 
 	effort task.Effort // so far
 }

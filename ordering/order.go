@@ -41,7 +41,7 @@ func Order(ctx context.Context, p *crs.Pattern, opts ...Option) (*Ordering, erro
 	}
 	c.effort = triangle.Effort()
 	best, err := c.order(ctx, triangle, n)
-	if err == nil && len(c.last) > 0 {
+	if err == nil && len(c.Last) > 0 {
 		best, err = c.moveLast(ctx, triangle.Graph(), best)
 	}
 	if err != nil {
@@ -128,7 +128,7 @@ func (c *config) order(ctx context.Context, t *graph.Triangle, n int) (*candidat
 		}
 		c.effort.Then(task.Serial(rcmPasses * g.Size()))
 		return c.count(ctx, g, RCM, order)
-	case c.partner != nil:
+	case c.Partner != nil:
 		return c.orderPairs(ctx, t)
 	case c.method == Auto && c.treeCut == nil && !c.bandedLeaves && n >= leastBandRows && t.IsFullBand(widestBand):
 		return c.count(ctx, t.Graph(), Natural, graph.Identity(n))

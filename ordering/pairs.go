@@ -8,17 +8,12 @@ import (
 	"github.com/tacho-solver/tacho/internal/sys/task"
 )
 
-// WithPairs has [Auto], [ND] and [AMD] eliminate each row i right beside the row partner[i], unless that is negative, and a
-// factor keep the two in one front if they are coupled: as a 2 x 2 pivot needs. Partners name each other.
-// The other methods, and constraints, ignore it.
-func WithPairs(partner []int) Option { return func(c *config) { c.partner = partner } }
-
 func (c *config) checkPairs(n int) error {
-	if c.partner != nil && len(c.partner) != n {
-		return optionErrorf("there are %d partners, but the matrix has %d rows", len(c.partner), n)
+	if c.Partner != nil && len(c.Partner) != n {
+		return optionErrorf("there are %d partners, but the matrix has %d rows", len(c.Partner), n)
 	}
-	for i, j := range c.partner {
-		if j >= 0 && (j >= n || j == i || c.partner[j] != i) {
+	for i, j := range c.Partner {
+		if j >= 0 && (j >= n || j == i || c.Partner[j] != i) {
 			return optionErrorf("the partner of row %d is %d (counting from 1), which does not pair with it", i+1, j+1)
 		}
 	}
@@ -33,7 +28,7 @@ func (c *config) orderPairs(ctx context.Context, t *graph.Triangle) (*candidate,
 	}
 	rows.Localize(c.threads)
 	partner := graph.Filled(nil, rows.Len(), -1)
-	for i, j := range c.partner {
+	for i, j := range c.Partner {
 		if j >= 0 && rows.VertexOf != nil {
 			partner[rows.VertexOf[i]] = rows.VertexOf[j]
 		} else if j >= 0 {

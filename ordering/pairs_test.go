@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tacho-solver/tacho/internal/order/wish"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 	"github.com/tacho-solver/tacho/ordering"
 )
@@ -22,7 +23,7 @@ func TestPairsStayTogetherAndTheCountsStayExact(t *testing.T) {
 			}
 		}
 		for _, method := range []ordering.Method{ordering.Auto, ordering.ND, ordering.AMD} {
-			o, err := ordering.Order(t.Context(), a.Pattern(), ordering.WithMethod(method), ordering.WithPairs(partner))
+			o, err := ordering.Order(t.Context(), a.Pattern(), ordering.WithMethod(method), wish.Pairs[ordering.Option](partner))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -37,7 +38,7 @@ func TestPairsStayTogetherAndTheCountsStayExact(t *testing.T) {
 			}
 		}
 		partner[0] = 0
-		if _, err := ordering.Order(t.Context(), a.Pattern(), ordering.WithPairs(partner)); err == nil {
+		if _, err := ordering.Order(t.Context(), a.Pattern(), wish.Pairs[ordering.Option](partner)); err == nil {
 			t.Error("a row is its own partner")
 		}
 	}

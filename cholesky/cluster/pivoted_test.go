@@ -47,7 +47,7 @@ func pivotsAlike(t *testing.T, ranks int, o tacho.Options, delays bool, matrices
 			}
 			solves(t, f, a)
 			got, want := must(f.Summary()), must(one.Summary())
-			if got.Ranks != ranks || got.Method != want.Method || got.Inertia != want.Inertia || got.Sign != want.Sign || !(math.Abs(got.LogDet-want.LogDet) < 1e-7) ||
+			if got.Ranks != ranks || got.Method != want.Method || got.Inertia != want.Inertia || got.DeterminantSign != want.DeterminantSign || !(math.Abs(got.LogDet-want.LogDet) < 1e-7) ||
 				delays != (got.Pivoting.Delays > 0) || math.Abs(float64(got.Pivoting.Stored)/float64(want.Pivoting.Stored)-1) > 0.1 {
 				t.Errorf("matrix %d: the summary is\n%+v, and that of one process\n%+v", i, got, want)
 			}

@@ -96,7 +96,7 @@ func joinsAlike[T crs.Scalar](t *testing.T, o tacho.Options, matrices ...*crs.Ma
 			got, s := must(f.Summary()), want.summary
 			if got.Ranks != 4 || got.Method != s.Method || got.Precision != s.Precision || got.Ordering != s.Ordering || isSingular(got) != isSingular(s) ||
 				s.Method != tacho.LU && got.NNZ != s.NNZ ||
-				!isSingular(s) && (got.Inertia != s.Inertia || got.Sign != s.Sign || !(math.Abs(got.LogDet-s.LogDet) < 1e-2)) {
+				!isSingular(s) && (got.Inertia != s.Inertia || got.DeterminantSign != s.DeterminantSign || !(math.Abs(got.LogDet-s.LogDet) < 1e-2)) {
 				t.Errorf("matrix %d: the summary is\n%+v, and that of one process\n%+v", k, got, s)
 			}
 		}

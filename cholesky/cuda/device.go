@@ -1,6 +1,7 @@
 // Package cuda factors and solves on an NVIDIA GPU. It needs no cgo: the driver and cuBLAS are loaded by [Open].
 //
-// The ordering and the analysis are those of package cholesky, on the host. The factor stays on the device for
+// [Device.Backend] takes the root package's factors there, by every method; [Factorize] is for real Cholesky alone.
+// The ordering and the analysis are on the host. The factor stays on the device for
 // refactorizations and solves, and two runs on one kind of GPU with one version of cuBLAS give the same bits.
 package cuda
 
@@ -24,16 +25,9 @@ var ErrClosed = cuda.ErrClosed
 type Device struct{ gpu gpu.Device }
 
 // Open creates a context on the first GPU that CUDA_VISIBLE_DEVICES shows, or gives an [*UnavailableError].
-func Open() (*Device, error) { return over(cuda.Open()) }
-
-// Start is [Open], but creates the context in the background, beside whatever the caller reads or analyzes. It fails only
-// without a driver; the other errors come from [Device.Wait], or from the first factorization.
-func Start() (*Device, error) { return over(cuda.Start()) }
-
-// Wait returns when a device from [Start] is open, or with the reason why it is not.
-func (d *Device) Wait() error { return d.gpu.Driver.Wait() }
-
-func over(driver *cuda.Device, err error) (*Device, error) {
+// That takes about 0.3 s, so a program may call it in a goroutine while it reads or analyzes its matrix.
+func Open() (*Device, error) {
+	driver, err := cuda.Open()
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +46,7 @@ func (d *Device) Close() error { return d.gpu.Driver.Close() }
 
 // Transfers is the part of a device's time that was not computation. The calls that caused it include it.
 type Transfers struct {
-	// Setup is the creation of the context and the loading of the kernels. After [Start], it counts only the wait for the context.
+	// Setup is the creation of the context and the loading of the kernels.
 	Setup time.Duration
 	// Copying is the time to move the bytes Uploaded to the device and Downloaded from it.
 	Copying              time.Duration

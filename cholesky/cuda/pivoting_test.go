@@ -97,8 +97,8 @@ func agrees[T crs.Scalar](t *testing.T, d *Device, p problem[T], o tacho.Options
 		if _, theirs := solution(cpu, columns, seed == 2); !(ours < 30*max(theirs, 30)) {
 			t.Errorf("matrix %d has a backward error of %g roundoffs, and %g on the CPU", seed, ours, theirs)
 		}
-		if !scalar.IsSingle[T]() && (got.Inertia != want.Inertia || got.Sign != want.Sign || got.Pivoting.Replaced != want.Pivoting.Replaced ||
-			!(math.Abs(got.LogDet-want.LogDet) < 1e-6) || !(math.Abs(math.Sin((got.Phase-want.Phase)/2)) < 1e-6)) {
+		if !scalar.IsSingle[T]() && (got.Inertia != want.Inertia || got.DeterminantSign != want.DeterminantSign || got.Pivoting.Replaced != want.Pivoting.Replaced ||
+			!(math.Abs(got.LogDet-want.LogDet) < 1e-6) || !(math.Abs(math.Sin((got.DeterminantPhase-want.DeterminantPhase)/2)) < 1e-6)) {
 			t.Errorf("matrix %d has the summary %+v, and on the CPU %+v", seed, got, want)
 		}
 		must(t, f.Refactorize(t.Context(), a))
@@ -270,8 +270,8 @@ func refinesTo[T float64 | complex128](t *testing.T, d *Device) {
 }
 
 func TestRefinementOnTheDeviceTellsTheTrueErrorOfTheLatestMatrix(t *testing.T) {
-	d, err := Start()
-	if is[*UnavailableError](err) || err == nil && is[*UnavailableError](d.Wait()) {
+	d, err := Open()
+	if is[*UnavailableError](err) {
 		t.Skip("no GPU")
 	}
 	must(t, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/measure/gallery"
 	"github.com/tacho-solver/tacho/internal/measure/input"
 	"github.com/tacho-solver/tacho/internal/measure/job"
@@ -43,7 +44,7 @@ func exitCode(err error) int {
 		is[*cholesky.FormatError](err),
 		is[*matrixmarket.ParseError](err):
 		return exitInvalidFile
-	case errors.Is(err, input.ErrNoValues), errors.Is(err, job.ErrNotSingle), is[*job.RangeError](err),
+	case errors.Is(err, input.ErrNoValues), errors.Is(err, job.ErrNotSingle), is[*factor.InconsistentError](err),
 		is[*cholesky.NotPositiveDefiniteError](err),
 		is[*cholesky.SingularError](err), is[*cholesky.NotQuasiDefiniteError](err), errors.Is(err, cholesky.ErrFactorOverflow),
 		is[*cholesky.BreakdownError](err),

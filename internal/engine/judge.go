@@ -65,7 +65,7 @@ func (f *Factor[T]) Judge(ctx context.Context, r factor.Refinement, refined bool
 	return Judge(r, Tolerance[T](), nullRow < 0)
 }
 
-// CheckRange returns a [*refine.RangeError] if the matrix is singular to rounding, and cannot give a column of B.
+// CheckRange returns a [*factor.InconsistentError] if the matrix is singular to rounding, and cannot give a column of B.
 func (f *Factor[T]) CheckRange(ctx context.Context, x, b crs.Dense[T], op Op) error {
 	projector, projects := f.engine.(Projector[T])
 	if nullRow, err := f.NullRow(ctx); err != nil || nullRow < 0 && !projects {
@@ -81,7 +81,7 @@ func (f *Factor[T]) CheckRange(ctx context.Context, x, b crs.Dense[T], op Op) er
 		return f.checker(op).CheckRange(x, b, 0)
 	}
 	err := f.checker(op).CheckRange(x, b, Tolerance[T]())
-	if outside, ok := errors.AsType[*refine.RangeError](err); ok {
+	if outside, ok := errors.AsType[*factor.InconsistentError](err); ok {
 		column := vectors.Clone(vectors.Columns(b, outside.Column, outside.Column+1))
 		if op == Transposed {
 			vectors.Conjugate(column)

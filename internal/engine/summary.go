@@ -55,7 +55,7 @@ func (f *Factor[T]) Summary(ctx context.Context) (factor.Summary, error) {
 		s.Threads = f.Threads
 	}
 	if f.system.Hermitian {
-		s.Sign, s.Phase = 1-s.Inertia.Negative%2*2, float64(s.Inertia.Negative%2)*math.Pi
+		s.DeterminantSign, s.DeterminantPhase = 1-s.Inertia.Negative%2*2, float64(s.Inertia.Negative%2)*math.Pi
 	}
 	if s.Precision = "double"; scalar.IsSingle[T]() {
 		s.Precision = "single"

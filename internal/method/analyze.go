@@ -16,6 +16,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/method/indefinite"
 	"github.com/tacho-solver/tacho/internal/method/leastsquares"
 	"github.com/tacho-solver/tacho/internal/method/schur"
+	"github.com/tacho-solver/tacho/internal/order/wish"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/tally"
 	"github.com/tacho-solver/tacho/internal/sys/task"
@@ -95,7 +96,7 @@ func (c *Config) Order(ctx context.Context, p *crs.Pattern) (o *ordering.Orderin
 	}
 	switch threads := ordering.WithThreads(c.Threads); {
 	case c.Ordering == nil:
-		o, err = ordering.Order(ctx, p, append([]ordering.Option{threads, ordering.WithLast(c.Changing)}, c.OrderOptions...)...)
+		o, err = ordering.Order(ctx, p, append([]ordering.Option{threads, wish.Last[ordering.Option](c.Changing)}, c.OrderOptions...)...)
 	case (*symbolic.Ordered)(c.Ordering).Pattern().Equal(p):
 		o = c.Ordering
 	default:
@@ -151,7 +152,7 @@ func AnalyzeMatrix[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Confi
 		return c.Analyze(ctx, m.Pattern())
 	}
 	paired := *c
-	paired.OrderOptions = append([]ordering.Option{ordering.WithPairs(pairing.Partner)}, c.OrderOptions...)
+	paired.OrderOptions = append([]ordering.Option{wish.Pairs[ordering.Option](pairing.Partner)}, c.OrderOptions...)
 	a, err := paired.Analyze(ctx, m.Pattern())
 	if err == nil {
 		a.SetScale(pairing.Scale)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tacho-solver/tacho/internal/engine/refine"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
@@ -47,7 +46,7 @@ func (f *Factor[T]) Summary(ctx context.Context) (factor.Summary, error) {
 
 // Verdict judges a solution, and returns what is doubtful of it. A right-hand side out of range is an error only if it was projected.
 func (h *Handle[T]) Verdict(ctx context.Context, r factor.Refinement, x, b crs.Dense[T]) (warnings []factor.Warning, err error) {
-	if outside, ok := errors.AsType[*refine.RangeError](h.CheckRange(ctx, x, b, engine.Plain)); ok && h.Projects {
+	if outside, ok := errors.AsType[*factor.InconsistentError](h.CheckRange(ctx, x, b, engine.Plain)); ok && h.Projects {
 		return nil, outside
 	} else if ok {
 		warnings = append(warnings, factor.Warning{Kind: factor.Singular, Message: outside.Error()})

@@ -18,10 +18,7 @@ const (
 	negligibleCoupling       = 1e-8
 )
 
-// A RangeError reports a right-hand side that a singular matrix cannot give.
-type RangeError = factor.RangeError
-
-// CheckRange returns a [*RangeError] if a solution with a singular matrix has had to grow without meaning to meet its b.
+// CheckRange returns a [*factor.InconsistentError] if a solution with a singular matrix has had to grow without meaning to meet its b.
 // One that was kept from growing is given a tolerance, for the share of b that it leaves.
 func (c Checker[T]) CheckRange(x, b crs.Dense[T], tolerance float64) (err error) {
 	if c.System, err = c.Whole(); err != nil {
@@ -48,7 +45,7 @@ func (c Checker[T]) CheckRange(x, b crs.Dense[T], tolerance float64) (err error)
 				outside = e.residual > max(tolerance, Target*u*e.condition)
 			}
 			if outside {
-				return &RangeError{Column: column, Residual: left}
+				return &factor.InconsistentError{Column: column, Residual: left}
 			}
 		}
 	}

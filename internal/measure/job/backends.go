@@ -15,9 +15,10 @@ import (
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/cholesky/cluster"
-	"github.com/tacho-solver/tacho/cholesky/cuda"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/gpu"
+	"github.com/tacho-solver/tacho/internal/gpu/cuda"
+	"github.com/tacho-solver/tacho/internal/gpu/gpufactor"
 	"github.com/tacho-solver/tacho/internal/measure/gpubench"
 	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/internal/ranks"
@@ -27,18 +28,19 @@ import (
 
 // OnGPU runs body with the settings' factors on the first GPU.
 func (s *Settings) OnGPU(body func() error) error {
-	device, err := cuda.Start()
+	driver, err := cuda.Start()
 	if err != nil {
 		return err
 	}
-	s.backend, s.onGPU = device.Backend(), true
+	device := &gpu.Device{Driver: driver, Tuning: gpufactor.Tuning()}
+	s.backend, s.onGPU = (*tacho.Backend)(sealed.New(device.Backend())), true
 	s.afterwards = func(ctx context.Context, run *report.Run) (err error) {
 		for _, p := range run.Phases {
 			if k := slices.IndexFunc(p.Steps, func(s report.Step) bool { return s.Name == gpu.RepeatedCopies }); k >= 0 {
 				run.Notef(p.Name+" with copies", "%s", report.Seconds(p.Seconds+p.Steps[k].Seconds))
 			}
 		}
-		if err := device.Wait(); err != nil {
+		if err := driver.Wait(); err != nil {
 			return err
 		}
 		if run.Device == "" {
@@ -50,7 +52,7 @@ func (s *Settings) OnGPU(body func() error) error {
 		}
 		return err
 	}
-	return cmp.Or(body(), device.Close())
+	return cmp.Or(body(), driver.Close())
 }
 
 // listedRanks is how many ranks get a line each without --verbose.

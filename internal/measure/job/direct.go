@@ -347,7 +347,7 @@ func (j *typed[T]) inspect(ctx context.Context, f *tacho.Factor[T]) error {
 
 // noteRange keeps the outcome of a check of the range, with its column as the user counts.
 func (j *typed[T]) noteRange(err error) {
-	if outside, ok := errors.AsType[*RangeError](err); ok && j.byParts {
+	if outside, ok := errors.AsType[*factor.InconsistentError](err); ok && j.byParts {
 		outside.Column /= 2
 	}
 	j.outOfRange = err

@@ -43,9 +43,6 @@ func (e *FailedCheck) Unwrap() error { return e.Err }
 // ErrNotSingle ends the message about a value that single precision cannot hold.
 var ErrNotSingle = errors.New("does not fit in single precision; --precision double or mixed takes it")
 
-// RangeError is that of a right-hand side which a singular matrix cannot give.
-type RangeError = refine.RangeError
-
 // A job is the open files of one run, whose headers tell the type to compute in.
 type job struct {
 	*Settings

@@ -167,7 +167,7 @@ func predictScratch[T crs.Scalar](j *job, a *symbolic.Analysis, b budget, whole 
 	}
 	warnings, err := scratch.Check(j.Scratch, p.Size)
 	if err != nil {
-		run.Warnf(factor.UnfitScratch, "%v", err)
+		run.Warnf(factor.UnsuitableScratch, "%v", err)
 	}
 	for _, w := range warnings {
 		run.Warnf(w.Kind, "%s", w.Message)

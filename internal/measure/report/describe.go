@@ -44,18 +44,18 @@ func (r *Run) Describe(s factor.Summary) {
 	case s.Method == factor.LeastSquares:
 		r.LogDet = nil
 		r.SetRank(s)
-	case s.Sign == 0:
-		r.DeterminantPhase = &s.Phase
-		r.Notef("determinant's phase", "%.15g", s.Phase)
+	case s.DeterminantSign == 0:
+		r.DeterminantPhase = &s.DeterminantPhase
+		r.Notef("determinant's phase", "%.15g", s.DeterminantPhase)
 	case s.Method != factor.Cholesky:
-		r.DeterminantSign = s.Sign
-		r.Notef("determinant's sign", "%+d", s.Sign)
+		r.DeterminantSign = s.DeterminantSign
+		r.Notef("determinant's sign", "%+d", s.DeterminantSign)
 	}
 	if s.Method == factor.LU {
 		r.Notef("diagonal blocks", "%s", humanize.Comma(int64(s.Pivoting.Blocks)))
 	}
 	if p := s.Pivoting; s.Method == factor.LDL {
-		if s.Sign != 0 {
+		if s.DeterminantSign != 0 {
 			r.Inertia = (*Inertia)(&s.Inertia)
 		}
 		r.Indefinite = &Indefinite{Pairs: p.Pairs, Delays: p.Delays, Replaced: p.Replaced, Stored: p.Stored}

@@ -116,7 +116,7 @@ func (e *Engine[T]) Summary() (factor.Summary, error) {
 		least = factor.Pivot{Row: int(e.Solver.Perm[k]), Value: s.Least / scale / scale, Ratio: math.Abs(s.Least)}
 		least.Tiny = engine.IsTiny[T](least, e.Rows)
 	}
-	return factor.Summary{Method: factor.LDL, NNZ: e.NNZ, Flops: e.Flops, LogDet: s.LogDet, Phase: s.Phase, Inertia: factor.Inertia{Positive: s.Positive, Negative: s.Negative},
+	return factor.Summary{Method: factor.LDL, NNZ: e.NNZ, Flops: e.Flops, LogDet: s.LogDet, DeterminantPhase: s.Phase, Inertia: factor.Inertia{Positive: s.Positive, Negative: s.Negative},
 		SmallestPivot: least, Pivoting: factor.Pivoting{Pairs: s.Pairs, Delays: e.Delays, Replaced: e.Replaced, Stored: int64(e.Solver.Entries())}}, nil
 }
 

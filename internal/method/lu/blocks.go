@@ -10,6 +10,7 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/order/wish"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/task"
@@ -179,7 +180,7 @@ func (o *blockOrderer) orderBlock(ctx context.Context, b, threads int, small *sm
 	if len(o.Ends) > 1 || !o.matchesDiagonal {
 		p = o.pattern(rows, o.turns, lo)
 	}
-	result, err := ordering.Order(ctx, p, append(options, ordering.WithLast(last))...)
+	result, err := ordering.Order(ctx, p, append(options, wish.Last[ordering.Option](last))...)
 	if err != nil {
 		return 0, err
 	}

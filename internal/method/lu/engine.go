@@ -195,9 +195,9 @@ func (e *Engine[T]) Summary() (factor.Summary, error) {
 		Pivoting: factor.Pivoting{Stored: f.Stored(), Delays: e.delays, Blocks: len(f.Ends)}}
 	var direction complex128
 	if s.LogDet, direction = determinant.Polar(); scalar.IsComplex[T]() {
-		s.Phase = cmplx.Phase(direction + 0)
-	} else if s.Sign = int(math.Copysign(1, real(direction))); s.Sign < 0 {
-		s.Phase = math.Pi
+		s.DeterminantPhase = cmplx.Phase(direction + 0)
+	} else if s.DeterminantSign = int(math.Copysign(1, real(direction))); s.DeterminantSign < 0 {
+		s.DeterminantPhase = math.Pi
 	}
 	if e.analysis != nil {
 		s.Reason = e.analysis.Reason

@@ -92,7 +92,7 @@ func (s *Space) Describe(summary *factor.Summary) {
 		return
 	}
 	if summary.ScratchBytes = int64(len(s.sums)) * Page; s.inMemory {
-		summary.Warnings = append(summary.Warnings, factor.Warning{Kind: factor.UnfitScratch,
+		summary.Warnings = append(summary.Warnings, factor.Warning{Kind: factor.UnsuitableScratch,
 			Message: fmt.Sprintf("the scratch directory %q is itself in memory, so the factor saves none; choose one on a disk", s.dir)})
 	}
 }

@@ -13,7 +13,7 @@ from ._results import Phase, Phases
 
 
 class Analysis:
-    """The ordering and the structure of the factor of one pattern, for the option `analysis`. `analyze` makes one."""
+    """The ordering and the structure of the factor of one pattern, for the option `analysis`. Only `analyze` makes one."""
 
     def __init__(self, handle: Handle, rows: int, options: Options) -> None:
         self._handle, self._rows, self._triangle = handle, rows, options.get("triangle")

@@ -96,7 +96,7 @@ class SolverWarning(LinAlgWarning):
     """A reason to distrust a solution."""
 
     kind: str = ""
-    """singular, accuracy, fallback or regularized. Later releases may add kinds."""
+    """singular, accuracy, fallback, regularized or scratch. Later releases may add kinds."""
 
 
 class SingularWarning(SolverWarning):

@@ -70,7 +70,7 @@ def load(path: str | os.PathLike[str], **options: Unpack[Options]) -> "Factor":
 
 
 class Factor(Factored):
-    """A factorization by any method. `factorize` and `load` make one. Threads may share it, and it pickles."""
+    """A factorization by any method. Only `factorize` and `load` make one. Threads may share it, and it pickles."""
 
     def __init__(self, handle: Handle, shape: tuple[int, int], code: int, options: Options) -> None:
         super().__init__(handle, shape, code, options)

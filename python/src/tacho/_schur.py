@@ -13,7 +13,7 @@ from ._options import Options, options_handle
 
 
 class Schur(Factored):
-    """A factorization that stops short of a set of rows. `factorize_schur` makes one.
+    """A factorization that stops short of a set of rows. Only `factorize_schur` makes one.
 
     With 2 for the set and 1 for the rest, A x = b becomes S x2 = g, where S = A22 - A21 inv(A11) A12 and
     g = b2 - A21 inv(A11) b1. The summary is of A11.
