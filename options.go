@@ -129,7 +129,8 @@ const leastFloor = 1e-15 // keeps a shift that rounding swallows from overflowin
 
 const defaultSteps = 20 // enough for any refinement that converges
 
-// config checks the options of a call that takes the given fields.
+// config checks the options of a call that takes the given fields. The C library passes on the reasons of refusals, so
+// those that it can meet name nothing of Go's.
 func (o *Options) config(call string, takes fieldSet) (c method.Config, err error) {
 	if o == nil {
 		return method.Config{Limits: engine.Limits{OffersScratch: takes&optScratchDir != 0}, Steps: defaultSteps}, nil
@@ -182,19 +183,19 @@ func (o *Options) config(call string, takes fieldSet) (c method.Config, err erro
 	case o.Analysis != nil && len(o.Ordering) > 0:
 		return refuse("Ordering", "the analysis has its own")
 	case o.Analysis != nil && len(o.Changing) > 0:
-		return refuse("Changing", "the analysis has its own order; pass the rows to Analyze")
+		return refuse("Changing", "the analysis has its own order; give it the rows")
 	case o.Analysis != nil && o.Triangle != 0 && o.Triangle != c.Analysis.Triangle():
 		return refuse("Triangle", "the analysis has another")
 	case o.Method == LU && (o.Triangle != 0 || c.Analysis.Triangle() != 0):
-		return refuse("Triangle", "LU takes a whole matrix, which crs.Matrix.Hermitian makes of a triangle")
+		return refuse("Triangle", "LU takes a whole matrix")
 	case c.Analysis.General != nil && (c.Method == Cholesky || c.Method == LDL):
 		return refuse("Analysis", "it is one for LU")
 	case o.Method == LU && p.Signs != nil:
 		return refuse("Pivoting", "LU takes no signs")
 	case o.Fit != nil && o.Method != "" && o.Method != LeastSquares:
-		return refuse("Fit", "only least squares takes it")
+		return refuse("Fit", "only least squares takes weights or a damping")
 	case (o.Method == LeastSquares || o.Fit != nil) && (o.Triangle != 0 || o.Analysis != nil || o.Semidefinite || p.Signs != nil || floored):
-		return refuse("Method", "least squares takes no Triangle, Analysis, Semidefinite, signs, shift or floor")
+		return refuse("Method", "least squares takes no triangle, analysis, signs, shift or floor, and is not semidefinite")
 	case o.Semidefinite && (o.Method == LU || c.Analysis.General != nil || o.Mixed || o.Backend != nil || p.Signs != nil || floored):
 		return refuse("Semidefinite", "it takes Cholesky or LDL' on the CPU, without mixed precision, signs, a shift or a floor")
 	case floored && (o.Method == LU || p.Signs != nil || p.Threshold != 0):

@@ -26,12 +26,12 @@ func (s *Schur[T]) open() *method.Factor[T] { return (*opaqueSchur[T])(s).Open()
 // Of the options it takes Method, Triangle, Analysis, Ordering, Pivoting without Signs, Threads and MaxMemory.
 // It has the errors of Factorize, and [*factor.SetError].
 func FactorizeSchur[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], rows []int, o *Options) (*Schur[T], error) {
-	c, err := o.config("FactorizeSchur", optMethod|optTriangle|optOrdering|optMaxMemory|optAnalysis|optPivoting)
+	c, err := o.config("a Schur complement", optMethod|optTriangle|optOrdering|optMaxMemory|optAnalysis|optPivoting)
 	if err != nil {
 		return nil, err
 	}
 	if c.Pivoting.Signs != nil {
-		return nil, &OptionError{Field: "Pivoting", Reason: "FactorizeSchur takes no signs"}
+		return nil, &OptionError{Field: "Pivoting", Reason: "a Schur complement takes no signs"}
 	}
 	s := new(Schur[T])
 	if err := s.open().FactorizePartial(ctx, a, rows, false, &c); err != nil {

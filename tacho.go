@@ -40,7 +40,7 @@ func (a *Analysis) open() *method.Analysis { return (*opaqueAnalysis)(a).Open() 
 // Analyze orders a square pattern and finds the structure of its factor.
 // Of the options it takes Method, Triangle, Ordering, Changing and Threads.
 func Analyze(ctx context.Context, p *crs.Pattern, o *Options) (*Analysis, error) {
-	c, err := o.config("Analyze", optMethod|optTriangle|optOrdering|optChanging)
+	c, err := o.config("an analysis", optMethod|optTriangle|optOrdering|optChanging)
 	if err == nil {
 		err = checkChanging(&c, p)
 	}
@@ -73,7 +73,7 @@ func (a *Analysis) Phases() []Phase { return phasesOf(a.open().Log.Laps(), a.ope
 // [*factor.SingularError] or [*factor.NotPositiveDefiniteError]. One that is too large gives a [*crs.LimitError],
 // before the memory is allocated.
 func Factorize[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], o *Options) (*Factor[T], error) {
-	c, err := o.config("Factorize", optAll)
+	c, err := o.config("a factorization", optAll)
 	if err == nil {
 		err = checkChanging(&c, a.Pattern())
 	}
@@ -125,7 +125,7 @@ func AnalysisOf(err error) *Analysis {
 //
 // Of the options it takes Refinement, Threads, MaxMemory and ScratchDir. It gives a [*factor.FormatError] or a [*factor.TypeError].
 func Load[T crs.Scalar](ctx context.Context, r io.Reader, o *Options) (*Factor[T], error) {
-	c, err := o.config("Load", optRefinement|optMaxMemory|optScratchDir)
+	c, err := o.config("a saved factor", optRefinement|optMaxMemory|optScratchDir)
 	if err != nil {
 		return nil, err
 	}

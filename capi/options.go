@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/store/scratch"
 	"github.com/tacho-solver/tacho/ordering"
 )
 
@@ -54,22 +56,30 @@ var realOptions = map[string]setter[[]float64]{
 
 var truths = map[string]bool{"true": true, "false": false, "1": true, "0": false}
 
-// hostTerms are the names of tacho.h for what the root package's messages call by those of Go.
-var hostTerms = strings.NewReplacer(
-	"Options.ScratchDir", "the option scratch",
-	"the option ScratchDir", "the option scratch",
-	"the option MaxMemory", "the option max_memory",
-	"the option Fit", "the option weights or damping",
-	"the option Pivoting", "the option threshold, signs, regularization, shift or floor",
-	", which crs.Matrix.Hermitian makes of a triangle", "")
+// hostNames are those of tacho.h for the fields of [tacho.Options] whose names differ by more than their case.
+var hostNames = map[string]string{
+	"ScratchDir": "scratch",
+	"MaxMemory":  "max_memory",
+	"Fit":        "weights or damping",
+	"Pivoting":   "threshold, signs, regularization, shift or floor",
+}
 
-// inHostTerms returns the message of an error, with the options named as the host sets them.
+func hostName(field string) string { return cmp.Or(hostNames[field], strings.ToLower(field)) }
+
+// inHostTerms returns the message of an error, with an option named as the host sets it. It changes the error's field for
+// that name, in a copy, and never the text, which may quote the user's.
 func inHostTerms(err error) string {
-	text := hostTerms.Replace(err.Error())
 	if e, ok := errors.AsType[*tacho.OptionError](err); ok {
-		text = strings.Replace(text, "the option "+e.Field, "the option "+strings.ToLower(e.Field), 1)
+		renamed := *e
+		renamed.Field = hostName(e.Field)
+		return renamed.Error()
 	}
-	return text
+	if e, ok := errors.AsType[*scratch.Refusal](err); ok {
+		renamed := *e
+		renamed.Setting = "the option " + hostName("ScratchDir")
+		return renamed.Error()
+	}
+	return err.Error()
 }
 
 func set[V any](o *tacho.Options, setters map[string]setter[V], name string, value V) error {

@@ -164,3 +164,23 @@ def tampered(**arrays):
 def test_failures_name_their_cause(a, b, options, error, text):
     with pytest.raises(error, match=text):
         tacho.solve(a, b, **options)
+
+
+@pytest.mark.parametrize(
+    "word", ["Options.ScratchDir", "the option MaxMemory", "the option Fit", ", which crs.Matrix.Hermitian makes of a triangle"]
+)
+def test_a_message_quotes_the_users_text_unchanged(tmp_path, word):
+    with pytest.raises(tacho.FileError) as missing:
+        tacho.load(tmp_path / word)
+    with pytest.raises(tacho.Error) as unknown:
+        tacho.solve(EYE, ONES, method=word)
+    assert str(tmp_path / word) in str(missing.value)
+    assert f'"{word}"' in str(unknown.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("max_memory", 1), ("scratch", "."), ("refinement", 1), ("mixed", True), ("damping", 1), ("floor", 0.01)]
+)
+def test_an_option_that_does_not_apply_has_the_name_that_was_typed(name, value):
+    with pytest.raises(tacho.Error, match=rf"^the option [a-z_, ]*{name}: an analysis does not take it$"):
+        tacho.analyze(EYE, **{name: value})
