@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/tacho-solver/tacho/api/internal/pin"
 )
 
 // The hashes are no promise: they show that a change which should keep every bit has done so. After one that means to
@@ -14,13 +16,13 @@ import (
 // They hold where the compiler fuses no multiplication with an addition.
 func TestSolutionsKeepTheirBits(t *testing.T) {
 	update, today := os.Getenv("TACHO_UPDATE_HASHES") != "", ""
-	for _, line := range lines(t, "hashes.tsv") {
+	for _, line := range pin.Lines(t, "hashes.tsv") {
 		hash, args, _ := strings.Cut(line, "\t")
 		t.Run(args, func(t *testing.T) {
-			o := replay(t, args)
-			results, _ := decode(t, o.stdout)
-			if o.exit != 0 || len(results) == 0 {
-				t.Fatalf("exits %d\n%s", o.exit, o.stderr)
+			o := pin.Replay(t, args)
+			results, _ := pin.Decode(t, o.Stdout)
+			if o.Exit != 0 || len(results) == 0 {
+				t.Fatalf("exits %d\n%s", o.Exit, o.Stderr)
 			}
 			got := fmt.Sprint(results[0]["solution_sha256"])
 			if got != hash && !update {

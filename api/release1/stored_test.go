@@ -1,13 +1,11 @@
 package release1
 
 import (
-	"encoding/json"
 	"os"
-	"path/filepath"
-	"reflect"
 	"slices"
 	"testing"
 
+	"github.com/tacho-solver/tacho/api/internal/pin"
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/perf"
@@ -37,14 +35,14 @@ func loads[T crs.Scalar](t *testing.T, name, matrix string) {
 		check(t, err)
 		solves(t, saved, read[T](t, matrix))
 
-		all := runs(t)
-		want := all[slices.IndexFunc(all, func(r run) bool { return r.Args == "solve "+name+".factor" })]
+		all := pin.Runs(t)
+		want := all[slices.IndexFunc(all, func(r pin.Run) bool { return r.Args == "solve "+name+".factor" })]
 		logDet, sign, err := saved.LogDet()
 		check(t, err)
 		inertia, err := saved.Inertia()
 		check(t, err)
 		negative, _ := want.Values["inertia.negative"].(float64)
-		if !near(logDet, *want.LogDet, want.logDetTolerance()) || inertia.Negative != int(negative) || sign != 1-2*(inertia.Negative%2) || saved.Fallback() != "" {
+		if !near(logDet, *want.LogDet, want.LogDetTolerance()) || inertia.Negative != int(negative) || sign != 1-2*(inertia.Negative%2) || saved.Fallback() != "" {
 			t.Errorf("logdet %v, sign %d, inertia %v, fall back %q; want %v and %v negative", logDet, sign, inertia, saved.Fallback(), *want.LogDet, negative)
 		}
 	})
@@ -58,21 +56,7 @@ func TestLoadNamesAWrongTypeAndADamagedFile(t *testing.T) {
 }
 
 func TestTheModelOpensWholeAndGivesTheSameBound(t *testing.T) {
-	m, err := perf.ReadFile("testdata/model.json")
-	check(t, err)
-	path := filepath.Join(t.TempDir(), "model.json")
-	check(t, m.WriteFile(t.Context(), path))
-	var old, rewritten map[string]any
-	check(t, json.Unmarshal([]byte(lines(t, "model.json")[0]), &old))
-	data, err := os.ReadFile(path)
-	check(t, err)
-	check(t, json.Unmarshal(data, &rewritten))
-	for key, want := range old {
-		if !reflect.DeepEqual(rewritten[key], want) {
-			t.Errorf("%s is now %v, want %v", key, rewritten[key], want)
-		}
-	}
-
+	m := pin.Model(t)
 	bound, err := m.Bound(perf.Work{Flops: 1e9, Traffic: []perf.Traffic{{Read: 1e6, Written: 1e5}, {Random: 1e3, Footprint: 1e5}}, Launches: 2})
 	check(t, err)
 	got := []float64{bound.Seconds, bound.Compute, bound.Stream, bound.Random, bound.Launch}

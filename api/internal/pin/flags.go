@@ -1,4 +1,4 @@
-package release1
+package pin
 
 import (
 	"cmp"
@@ -26,9 +26,10 @@ var (
 	helpDefault = regexp.MustCompile(`\(default "?([^"()]*)"?\)$`)
 )
 
-func TestEveryFlagKeepsItsShorthandItsDefaultAndItsValues(t *testing.T) {
+// CheckFlags requires each flag of flags.tsv, with its shorthand, its default and its kind of values.
+func CheckFlags(t *testing.T) {
 	commands := map[string][]flag{}
-	for _, line := range lines(t, "flags.tsv") {
+	for _, line := range Lines(t, "flags.tsv") {
 		f := strings.Split(line, "\t")
 		commands[f[0]] = append(commands[f[0]], flag{f[1], f[2], f[3], f[4]})
 	}
@@ -46,11 +47,11 @@ func TestEveryFlagKeepsItsShorthandItsDefaultAndItsValues(t *testing.T) {
 				}
 			}
 			// The values are parsed before the help is printed.
-			if o := tacho(t, "", append(args, "--help")...); o.exit != 0 {
-				t.Errorf("a flag or a value is refused: %s", o.stderr)
+			if o := Tacho(t, "", append(args, "--help")...); o.Exit != 0 {
+				t.Errorf("a flag or a value is refused: %s", o.Stderr)
 			}
 
-			help := tacho(t, "", append(words, "--help")...).stdout
+			help := Tacho(t, "", append(words, "--help")...).Stdout
 			if !strings.Contains(help, "Usage:\n  "+command) {
 				t.Fatalf("the command is gone:\n%s", help)
 			}
