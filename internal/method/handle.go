@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"

@@ -2,6 +2,10 @@
 // and their twins in Go, which are the tests' reference and the fallback.
 //
 // Kernels check no bounds. Their callers own the memory that the argument structs describe.
+//
+// A complex product runs the real loop on re(a) b and im(a) b. The register tile also solves with a triangle, and factors one,
+// before it stores its sums. The cache may shape a block, as dense GEMM keeps a packed one of B in half of L2, but never the
+// order of a sum.
 package kernel
 
 //go:generate go run -C _asm . -dir ..

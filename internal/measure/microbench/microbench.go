@@ -1,5 +1,16 @@
 // Package microbench holds the kernel benchmarks of "tacho perf". Each checks its own result, takes the best of several
-// runs, and sets it against the bound of its work, as docs/model.md counts it.
+// runs, and sets it against the bound of its work. With R, W and F as in docs/model.md, and s bytes to a number:
+//
+//	fill, of n doubles       W = 8n, also when strided
+//	gramschmidt, on m x 32   2048m flops; 33 launches; R = 256m; a set with W = 8mk for each k from 1 to 32
+//	hexgrad                  for each element, Flanagan and Belytschko's customary 318 flops (ours takes 276), R = 192, W = 96
+//	hgrad, the cache flushed R = 192 a cell; 315 flops and W = 256 a point
+//	atomic                   W = the counter's size for each update; F is that size
+//	histogram, of n bytes    R = n; W = 4 (n - 1) with F = 1024
+//	symmetrize               R and W are the two patterns, at 8 bytes an index
+//	spmv, m x n, e entries   a sum of terms: R = 8 (m + 1), 8e, se and s min(n, e); W = sm; a launch
+//	spmv --parts             for h shared entries in k messages, also a pack, R = (8 + s) h and W = sh; a halo-pong of
+//	                         sh / k bytes; and an unpack, R = W = sh
 package microbench
 
 import (

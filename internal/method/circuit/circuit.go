@@ -3,6 +3,10 @@
 // It works by rows, as the matrix is stored: each is solved against the rows of U before it, in time that follows the
 // arithmetic (Gilbert and Peierls, 1988), and its pivot is a column that keeps the scaled U under 1/threshold.
 // A refactorization replays those pivots and tests each. Blocks are independent, and so are the subtrees within one.
+//
+// The scaling only judges the pivots. A long row finds its reach by a sweep, in the order of memory. The factor is the list of
+// a solve's steps, x[i] -= v x[j]: rows of two or three entries would cost more in mispredicted loops than the second index
+// does in memory.
 package circuit
 
 import (

@@ -6,6 +6,13 @@
 // until they have been added to the top.
 //
 // Each tile receives its sums in an order that the plan fixes, so the bits do not depend on the threads.
+//
+// All is one task graph, without barriers. Tasks are ranked by the serial order, for the cache, moved forward by the path
+// behind them, for the critical path. The less work each thread has, the narrower the tiles, which changes no sum.
+//
+// An extend-add moves whole vectors: an expanding load spreads a piece of the child's row over its lanes in the parent. The
+// arithmetic of fronts up to 4 pivots and 16 later columns is under 2% of a factorization, so they have no kernels of their
+// own, and do not share a vector's lanes.
 package definite
 
 import (

@@ -10,6 +10,11 @@
 // twin as the left operand of every product. A symmetric factor is its own twin.
 //
 // No cut of the work and no choice of a pivot depends on the threads, so neither do the bits.
+//
+// A front tries 32 fully summed rows at a time: it pivots within their diagonal block, computes the rest, and keeps the pivots
+// before the first that breaks the threshold. The kernel that divides by D also sums squares, which clears nearly all rows. A
+// failed row is tried with any partner, and after two passes is delayed; its column is then stored after the later ones. Each
+// panel of the top is eliminated by one task, and becomes a supernode of the factor's own tree.
 package frontal
 
 import (

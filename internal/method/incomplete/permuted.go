@@ -2,6 +2,9 @@
 //
 // Each entry of U receives its updates in the order of the rows that they come from. Its bits therefore depend
 // neither on the blocks nor on the threads.
+//
+// Sparse blocks hold little work, so tasks are coarser than the block tree. A subtree of at most g = max(8192, entries / (4
+// max(threads, 4))) entries is one task, as is a separator over fewer than 6g. Higher ones are cut into strips of rows.
 package incomplete
 
 import (

@@ -1,6 +1,12 @@
 package incomplete
 
-// The work of each phase, as docs/model.md gives it. Each count is one that no method on this storage avoids.
+// The work of each phase, in the terms of docs/model.md. Each count is one that no method on this storage avoids.
+//
+//	              flops                     R                     W
+//	symbolic                                8 (n + e)             8n + 4l, and G = e with F = 4n
+//	factor        3l - 2n; f if complete    s (a + n) / 2 + 4l    sl
+//	an iteration  4l + 2a + 2n              (4 + s)(2l + a)       4sn
+//	trisolve      k (4l - 2n)               2 (4 + s) l           2snk
 
 import (
 	"math"

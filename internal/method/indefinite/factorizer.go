@@ -1,6 +1,14 @@
 // Package indefinite computes S P A P' S = U'DU for a Hermitian or complex symmetric A, where S scales, U is unit upper
 // triangular and D has blocks of order 1 and 2. Package frontal eliminates; this one chooses S, judges the factor, and
 // decides what a refactorization keeps.
+//
+// Ruiz's iteration scales by powers of two. If delays then cost more than the whole prediction and a matching, it starts again,
+// scaled by the transversal of the largest product. Where a sample shows many entries 30 times larger than both of their
+// diagonal entries, that transversal is found before the ordering, and its weak pairs are merged (Duff and Pralet, 2005). A
+// zero beside a strong neighbour, as in Stokes flow, is left to be delayed: merging those doubles the flops.
+//
+// A refactorization keeps the scaling while no entry's exponent has moved by more than 2. A factor that is singular or doubtful
+// is made again from nothing, and so is the one after delays have piled up.
 package indefinite
 
 import (

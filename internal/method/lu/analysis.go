@@ -1,6 +1,15 @@
 // Package lu factors any square matrix. It matches each row to a column, permutes to block triangular form, and orders and
 // factors each diagonal block by itself; the entries between blocks only take part in the solves. A block goes to package
 // circuit or to package frontal, by its counts.
+//
+// An equilibration by powers of two comes first, and short augmenting paths mend its few weak diagonal entries. If they cannot,
+// it starts again from the least squares of the entries' logarithms, where that raises the product of the scales. Failing that
+// too, the matching of the largest product gives both the columns and the scaling. A saddle point keeps its diagonal and is
+// left to delays: on Navier-Stokes problems the matching nearly doubles the fill.
+//
+// A frontal block whose pivots grow by over 10^6 is factored again at a threshold of 0.5, and a part of the circuit method with
+// the largest pivots. The two sides of a frontal block end as trees of one shape, of which a solve takes one forward and the
+// other backward.
 package lu
 
 import (

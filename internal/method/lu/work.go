@@ -1,6 +1,10 @@
 package lu
 
-// The work of LU's phases, as docs/model.md gives it.
+// The work of LU's phases, in the terms of docs/model.md, where l counts L and U. The others are as for Cholesky.
+//
+//	          flops       R           W
+//	symbolic              8a          4 (n + a), and G = a with F = 4n
+//	solve     k (2l - n)  s (l + nk)  snk, with F = s (l + 2nk)
 
 import (
 	"slices"

@@ -4,6 +4,11 @@
 // Here a pass streams the panels as they are stored, through reflections. Columns outside the pattern first grow the tree.
 // Where passes would cost more than a factorization, or lose digits, the changed matrix is factored instead.
 // That choice follows from counts and values alone, so the bits do not depend on the threads.
+//
+// A pass takes up to eight columns. Each row of U meets one reflection, at 2k + 3 operations an entry for k columns, and the
+// kernel holds W's part of three strips in registers while they stream past. A downdate that takes back columns which passes
+// have added since any other downdate cannot fail but by rounding, and just runs. Another runs dry first, if it is one pass
+// whose paths outgrow the cache, and else keeps a copy of the paths.
 package modify
 
 import (

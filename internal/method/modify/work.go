@@ -1,6 +1,7 @@
 package modify
 
-// The work of changes, as docs/model.md gives it.
+// The work of changes, in the terms of docs/model.md. With p entries on the paths of W, and q summed over its columns, it is
+// 4q flops and W = sp, at the footprint of one change. A change that refactors counts as that.
 
 import (
 	"slices"

@@ -1,6 +1,19 @@
 // Package reference completes a machine's model with the costs of this project's own routines. It runs them on small fixed
 // problems, on one thread, and finds the time of each unit of the work that they count. So the model follows the code, and
 // nothing in it comes from another machine. A new method counts its work, and adds its runs to a [Suite].
+//
+// The problems are six small meshes and one dense front, and the unit costs are the positive ones that explain their times. The
+// units of each phase are:
+//
+//	read                       bytes parsed and inflated, entries parsed and sorted
+//	order, symbolic            visits of vertices and arcs, at every level; entries matched
+//	factor, refactor, inverse  fronts, entries loaded, entries of fronts, and flops by the depth of their products, all
+//	                           with stored zeros and after pivoting
+//	update, downdate           fronts, rows, entries and flops of each pass; entries copied, and fronts of a tree that grew
+//	solve                      fronts, their rows, and the factor's entries; again, with residuals, for each step of refinement
+//	check                      rows and entries of each product, the probe's solve, bytes hashed
+//
+// A method returns its counts from Work, by Counts.WorkOn if it has fronts. Advice follows from the counts.
 package reference
 
 import (

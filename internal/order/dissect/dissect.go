@@ -2,6 +2,15 @@
 // mesh", 1973): a separator comes last, after the components that it leaves, each of which is ordered likewise.
 //
 // Every piece takes its seed and its effort from its place in the tree, so the threads change only the time.
+//
+// Two searches compete for each separator, by its weight raised for imbalance. Breadth-first levels find the diagonal planes
+// that halve the flops of axis-aligned stencils. A multilevel search refines by local moves and a maximum flow; the graph is
+// coarsened once, and each part inherits its clusters. A lopsided cut may be only a neck, and gets two more searches. Leaves
+// are ordered by minimum degree, together with the separator vertices around them. That gives their tree and column counts too,
+// so only the separators are counted afterwards.
+//
+// The searches for the first separators are serial. Clustering stretches of the graph apart would shorten the span by under a
+// tenth, and cost 1% of the flops.
 package dissect
 
 import (

@@ -5,6 +5,10 @@
 // It eliminates on a quotient graph. A vertex is a variable until it is eliminated, and then an element:
 // the clique of the variables that its elimination joined. A variable lists its elements, then those of its
 // neighbours that share none with it, so its list never grows.
+//
+// Dense vertices go last, but it still counts which of the 64 densest a vertex reaches, or it would drag them all along each
+// chain. Graphs without separators end in a core that is nearly a clique, so once it has done several times a mesh's work, it
+// sets long lists and wide cliques aside to the end.
 package mindegree
 
 import (

@@ -1,7 +1,3 @@
-// Package factorfile writes and reads saved factors, in the format that docs/saved-factors.md gives.
-//
-// A file holds nothing of a CPU's vector length or of the tuning of a release, and every byte is under a checksum.
-// A reader allocates only for bytes that exist, and checks every index before a kernel sees it.
 package factorfile
 
 import (

@@ -2,6 +2,10 @@
 //
 // The file has no name, bypasses the page cache, and is reserved before it is written. Each page has a checksum in memory.
 // Callers plan which block lies where in the pool, and when.
+//
+// Reads and writes are tasks of the factorization's graph, which four goroutines run beside the workers. A block is reached
+// through its store's list, as in memory, so that path has no further cost. The top's panels are taken in windows that fill 70%
+// of the pool. A long batch, as of a band, is cut into parts.
 package scratch
 
 import (

@@ -3,6 +3,16 @@
 // A supernode's rows are cut into panels. A panel is its triangle, as a [panel.Stair], followed by its later columns in
 // strips. In a batch the last strips have their exact width, since solves are bound by the factor's size. In the top
 // of the tree they are padded with zeros to whole vectors, since those panels are updated in place.
+//
+// A panel has at most 192 rows. The factor is allocated uncleared, in pieces that fit the gaps that the ordering left, and its
+// huge pages are touched while the tasks are planned; to touch them during the ordering saves under 1% on two cores. Large
+// arrays share the huge pages at their ends with their neighbours: rounding each up would take a third more memory.
+//
+// Solves are multifrontal, so subtrees need no atomics. One right-hand side is bound by reading the factor twice, in the order
+// of memory. A large panel is read by four streams at once, which draw more from memory than one; to prefetch in four and read
+// in one gains nothing. A small front is one call of a kernel, which also adds to its parent's front or reads from it. Several
+// right-hand sides go through the register tile, up to 48 at a time. Indices of 16 bits would spare a solve at most 2% of its
+// bytes.
 package supernodal
 
 import (
