@@ -1,5 +1,9 @@
 package matrixmarket
 
+// The formats of a Harwell-Boeing file may have I, F, E, ES, EN, D and G fields, X, P and groups, under Fortran's rules for
+// implied decimals and scale factors. A blank value is zero. A line whose blanks give the expected count of numbers is read
+// by those, which admits files a column narrower than their format, as SciPy's are.
+
 import (
 	"bytes"
 	"errors"

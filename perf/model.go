@@ -33,7 +33,8 @@ type Model struct {
 	Add   Table `json:"add"`
 	Read  Table `json:"read"`
 	Write Table `json:"write"`
-	// Gather is the time to sum an array of doubles in random order, by its bytes.
+	// Gather is the time to sum an array of doubles in random order, by its bytes. Without [Options.Full] it is scaled from
+	// the first 2^20 accesses.
 	Gather Table `json:"gather"`
 	// Chase is the time of one load whose address depends on the last, by the bytes that the addresses spread over.
 	// Touch is the time that one thread takes to write memory that is new to the process, by its bytes.
@@ -44,11 +45,13 @@ type Model struct {
 	// timed. [Calibrate] leaves them to tacho.LoadModel. The names of the routines may change with the code.
 	Routines map[string]Table `json:"routines,omitempty"`
 	Build    string           `json:"build,omitempty"`
-	// PingPong and HaloPong are half of a round trip, by the bytes of one message.
+	// PingPong and HaloPong are half of a round trip, by the bytes of one message: between two threads, and with all the
+	// neighbours of a banded matrix in 2 to 8 parts.
 	PingPong Table `json:"pingpong"`
 	HaloPong Table `json:"halopong"`
-	// DiskRead and DiskWrite are the times of one transfer from and to a scratch file, by its bytes, while several are
-	// under way. They belong to a directory, and so are empty until tacho.MeasureDisk fills them.
+	// DiskRead and DiskWrite are the times of one transfer from and to a scratch file, by its bytes, from 4 KiB to 2 MiB:
+	// the mean of many direct ones, with four under way.
+	// They belong to a directory, and so are empty until tacho.MeasureDisk fills them.
 	DiskRead  Table `json:"disk_read,omitempty"`
 	DiskWrite Table `json:"disk_write,omitempty"`
 	// Device is the machine's GPU, or nil unless it was measured.
