@@ -275,7 +275,7 @@ func (f *Factor[T]) Fallback() string {
 
 // Save writes the factor and its matrix.
 func (f *Factor[T]) Save(ctx context.Context, w io.Writer) error {
-	return Do(f, "only a factor that is whole in this process's memory can be saved", func(s Saver) error {
+	return Do(f, "only a Cholesky, LDL' or LU factor on this process's CPU, and not a semidefinite one, can be saved", func(s Saver) error {
 		return s.Save(ctx, w, factorfile.Matrix[T]{Matrix: f.system.Matrix, Triangle: f.system.Triangle})
 	})
 }

@@ -161,7 +161,7 @@ func (e *Engine[T]) CheckRoom(what string, bytes int64) error {
 
 // Use calls body on a whole Cholesky factor that is in this process's memory, in the type T.
 func Use[R any, E Triangular[T], T crs.Scalar](f *engine.Factor[T], body func(E) (R, error)) (R, error) {
-	return engine.Use(f, "only a Cholesky factor in memory on the CPU, not in mixed precision, gives its triangles and its inverse", body)
+	return engine.Use(f, "only a Cholesky factor in memory on the CPU, not in mixed precision or semidefinite, gives its triangles and its inverse", body)
 }
 
 // CompressedRows copies a store to a matrix, if there is memory for the given number of such.
