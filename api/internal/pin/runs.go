@@ -85,14 +85,15 @@ func (r Run) compare(t *testing.T, got Object) {
 	}
 }
 
-// CheckResults has the commands that wrote results.json run again, and requires that compare finds no regression but in time or memory.
+// CheckResults has the commands that wrote results.json run again, and requires that compare finds no regression but in
+// time, work or memory.
 func CheckResults(t *testing.T, commands ...string) {
 	dir, today := WorkDir(t), ""
 	for _, args := range commands {
 		today += Tacho(t, dir, strings.Fields(args+" --json --model model.json")...).Stdout
 	}
 	Check(t, os.WriteFile(filepath.Join(dir, "today.json"), []byte(today), 0o644))
-	o := Tacho(t, dir, "compare", "results.json", "today.json", "--threshold=1e9", "--memory-threshold=1e9")
+	o := Tacho(t, dir, "compare", "results.json", "today.json", "--threshold=1e9", "--memory-threshold=1e9", "--work-threshold=1e9", "--phases=none")
 	if o.Exit != 0 {
 		t.Errorf("compare exits %d\n%s%s", o.Exit, o.Stdout, o.Stderr)
 	}
