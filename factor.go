@@ -100,8 +100,9 @@ func (f *Factor[T]) Condition(ctx context.Context) (float64, error) { return f.o
 // so its last bits depend on the earlier matrices.
 //
 // After [Factor.Update] it takes the pattern of [Factor.Matrix], or the one from before the changes.
-// Another pattern gives a [*factor.PatternError], and leaves the factor as it was. After a factorization that fails or
-// is cancelled, the factor gives [factor.ErrNotFactored] until a later one succeeds.
+// Another pattern gives a [*factor.PatternError], and leaves the factor as it was. So does a matrix that fails the check of
+// symmetry, which also finds entries that are not finite, unless its values have overwritten the last matrix's. After any
+// other failure, or a cancellation, the factor gives [factor.ErrNotFactored] until a later factorization succeeds.
 func (f *Factor[T]) Refactorize(ctx context.Context, a *crs.Matrix[T]) error {
 	return f.open().Refactorize(ctx, a)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/order/dissect"
 	"github.com/tacho-solver/tacho/internal/order/mindegree"
+	"github.com/tacho-solver/tacho/internal/order/wish"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/task"
 )
@@ -80,7 +81,7 @@ func (c *config) orderMesh(ctx context.Context, g *graph.Graph, d *dissect.Disse
 		return c.minimumDegree(ctx, g)
 	}
 	best, err := c.finishDissection(ctx, g, d, nil)
-	if err != nil || c.work(g, best) < secondOpinionRepaid {
+	if err != nil || c.work(g, best) < secondOpinionRepaid*wish.Speedup(ctx) {
 		return best, err
 	}
 	rival, err := c.minimumDegree(ctx, g)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tacho-solver/tacho/internal/order/wish"
 	"github.com/tacho-solver/tacho/internal/sys/task"
 
 	"github.com/tacho-solver/tacho/crs"
@@ -160,6 +161,18 @@ func TestAutoDissectsOnceFactorizationsRepayIt(t *testing.T) {
 	once, often := order(t, p), order(t, p, ordering.WithFactorizations(100))
 	if once.Method() != ordering.AMD || often.Method() != ordering.ND || often.Flops() >= once.Flops() {
 		t.Errorf("once: %v, %g flops; often: %v, %g flops", once.Method(), once.Flops(), often.Method(), often.Flops())
+	}
+}
+
+func TestAGPUDoesNotWaitForMinimumDegreeBesideADissection(t *testing.T) {
+	p := grid(34, 34, 34).pattern(t, upper)
+	for want, ctx := range map[bool]context.Context{true: t.Context(), false: wish.Accelerated(t.Context())} {
+		var observer task.Observer
+		o, err := ordering.Order(task.Observe(ctx, &observer), p, ordering.WithFactorizations(100))
+		tried := slices.ContainsFunc(observer.Marks(), func(m task.Mark) bool { return m.Name == "minimum degree" })
+		if err != nil || o.Method() != ordering.ND || tried != want {
+			t.Errorf("minimum degree was tried: %t, and should be: %t; the error is %v", tried, want, err)
+		}
 	}
 }
 

@@ -144,7 +144,7 @@ type Backend struct {
 	Scatterers []any
 	// Offloads says that the host is idle during a factorization, and can check the matrix meanwhile.
 	Offloads bool
-	// Orders, if not nil, returns a context under which the back end takes a part in orderings.
+	// Orders, if not nil, returns a context under which the back end takes a part in orderings, or has its say in them.
 	Orders func(context.Context) context.Context
 	// Stage, if not nil, starts to send the values of a matrix that is about to be analyzed. End follows its factorization.
 	Stage func(values []byte) (end func())

@@ -20,6 +20,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/gpu/gpufactor"
 	"github.com/tacho-solver/tacho/internal/gpu/rounds"
 	"github.com/tacho-solver/tacho/internal/graph"
+	"github.com/tacho-solver/tacho/internal/order/wish"
 	"github.com/tacho-solver/tacho/internal/symbolic"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/sys/task"
@@ -41,7 +42,8 @@ type Device struct {
 func (d *Device) Backend() engine.Backend {
 	b := engine.Backend{Float32: builder(d, newReal[float32]), Float64: builder(d, newReal[float64]),
 		Complex64: builder(d, newUnpivoted[complex64]), Complex128: builder(d, newUnpivoted[complex128]),
-		Pivoting: []any{pivoting[float32](d), pivoting[float64](d), pivoting[complex64](d), pivoting[complex128](d)}, Offloads: true}
+		Pivoting: []any{pivoting[float32](d), pivoting[float64](d), pivoting[complex64](d), pivoting[complex128](d)},
+		Offloads: true, Orders: wish.Accelerated}
 	if d.Driver != nil {
 		b.Stage = d.Driver.Stage
 		b.NewSplitter = func() engine.Splitter { return &transfers{device: d, last: d.Driver.Transfers()} }

@@ -14,7 +14,7 @@ func Tuning() rounds.Tuning {
 	return rounds.Tuning{
 		SideStreams:  cuda.Streams - 1,
 		ProductFlops: 1e9,     // fills the GPU; smaller updates are better off in one batch
-		BLASFlops:    1e11,    // loading its kernels takes 50 ms, and under this it saves less than 0.5 ms
+		BLASFlops:    1e12,    // loading its kernels takes 0.1 s, and under this it saves less than 6 ms
 		SegmentFlops: 2e12,    // a cancelled run stops within about 0.1 s
 		SegmentOps:   1 << 12, // bounds the time and the memory of recording one graph
 	}

@@ -1,6 +1,8 @@
 // Package wish has the options of package ordering that only this module's methods give.
 package wish
 
+import "context"
+
 // A List is what a method asks of an ordering, beside little fill. The configuration of package ordering embeds it.
 type List struct {
 	Partner, Last []int
@@ -22,4 +24,19 @@ func Pairs[Option ~func(H), H holder](partner []int) Option {
 // The block tree becomes one block.
 func Last[Option ~func(H), H holder](rows []int) Option {
 	return func(h H) { h.list().Last = rows }
+}
+
+type acceleratedKey struct{}
+
+// Accelerated returns the context of orderings for a GPU. They may lie deep in a method, which need not know of that.
+func Accelerated(ctx context.Context) context.Context {
+	return context.WithValue(ctx, acceleratedKey{}, true)
+}
+
+// Speedup returns about how much faster than a few cores the factorization will do its arithmetic.
+func Speedup(ctx context.Context) float64 {
+	if ctx.Value(acceleratedKey{}) != nil {
+		return 200
+	}
+	return 1
 }

@@ -96,7 +96,9 @@ __device__ void updateTile(Region r, int depth, Operand<T> leftRow, Operand<T> r
         visit(sum[i][j], row, column, row < r.rows && column < r.columns && (!r.lower || column <= row));
       }
   };
-  eachEntry([&](T &sum, int row, int column, bool inside) { sum = inside ? read(row, column) : T(0); });
+  // A short sum starts from its entry, whose load then overlaps the others. A long one would round each term to that size.
+  const bool isLong = depth > 2 * Warp;
+  eachEntry([&](T &sum, int row, int column, bool inside) { sum = inside && !isLong ? read(row, column) : T(0); });
 
   for (int from = 0, buffer = 0; from < depth; from += Depth, buffer ^= 1) {
 #pragma unroll
@@ -108,5 +110,6 @@ __device__ void updateTile(Region r, int depth, Operand<T> leftRow, Operand<T> r
     if (from + Depth < depth) load(from + Depth);
     if (works) multiply(sum, left[buffer] + warp % 2 * Warp, right[buffer] + warp / 2 * Warp, g, t);
   }
+  if (isLong) eachEntry([&](T &sum, int row, int column, bool inside) { sum += inside ? read(row, column) : T(0); });
   eachEntry([&](T &sum, int row, int column, bool inside) { if (inside) write(row, column, sum); });
 }
