@@ -51,7 +51,8 @@ func (a *Matrix[T]) checkMirror(threads int, conjugate bool) error {
 	if a.upperMirrorsLower(threads, conjugate) {
 		return nil
 	}
-	i, j, found := a.firstMismatch(conjugate)
+	judge := a.judge(conjugate)
+	i, j, found := judge.FirstMismatch(0, p.rows)
 	if !found {
 		return nil
 	}
@@ -116,33 +117,9 @@ func (a *Matrix[T]) compareUpper(lo, hi int, conjugate bool) (unpaired int, agre
 	return unpaired, true
 }
 
-func (a *Matrix[T]) firstMismatch(conjugate bool) (i, j int, found bool) {
-	p, judge := a.pattern, a.judge(conjugate)
-	for i := range p.rows {
-		for k := p.rowStart[i]; k < p.rowStart[i+1]; k++ {
-			j := p.columns[k]
-			mirror := a.At(j, i)
-			if conjugate {
-				mirror = scalar.Conj(mirror)
-			}
-			if a.values[k] != mirror && !judge.Explains(i, j, a.values[k], mirror) {
-				return i, j, true
-			}
-		}
-	}
-	return 0, 0, false
-}
-
 func (a *Matrix[T]) onlyTriangle() Triangle {
-	p := a.pattern
-	var lower, upper bool
-	for i := 0; i < p.rows && (!lower || !upper); i++ {
-		for k := p.rowStart[i]; k < p.rowStart[i+1]; k++ {
-			lower = lower || p.columns[k] < i && a.values[k] != 0
-			upper = upper || p.columns[k] > i && a.values[k] != 0
-		}
-	}
-	switch {
+	judge := a.judge(false)
+	switch lower, upper := judge.Sides(0, a.pattern.rows); {
 	case lower == upper:
 		return 0
 	case lower:

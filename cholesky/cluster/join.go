@@ -11,6 +11,7 @@ import (
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
@@ -26,13 +27,11 @@ import (
 type Joined[T crs.Scalar] struct {
 	world      *ranks.World // nil once closed
 	leave      func() error
-	pattern    *crs.Pattern // of the rank's rows
-	first      int          // of those, in the whole matrix
-	rows, cols int          // the rank's part of B and of X
-
-	// Rank 0 alone has these. It keeps the whole matrix only for least squares, or beside the caller's analysis.
-	factor *tacho.Factor[T]
-	whole  *crs.Matrix[T]
+	pattern    *crs.Pattern     // of the rank's rows
+	held       ranks.Rows[T]    // its copy of them
+	first      int              // of those, in the whole matrix
+	rows, cols int              // the rank's part of B and of X
+	factor     *tacho.Factor[T] // on rank 0 alone
 }
 
 // Join is [tacho.Factorize] on the ranks of a communicator, which is given as MPI_Comm_c2f or MPI_Comm_toint returns it. Each rank passes
@@ -52,34 +51,36 @@ func Join[T crs.Scalar](ctx context.Context, communicator int, rows *crs.Matrix[
 	return join(ctx, ranks.NewWorld(network, network.Library()), leave, rows, o)
 }
 
-// collectedEntries make the garbage of the analysis, and then the whole matrix, worth a collection each.
+// collectedEntries make the garbage of the analysis worth a collection.
 const collectedEntries = 1 << 18
 
 func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error, rows *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
 	j := &Joined[T]{world: w, leave: leave, pattern: rows.Pattern()}
-	rowEnds, err := j.gather(rows)
+	err := j.hold(rows)
 	if err == nil {
-		err = j.lead(ctx, func() (err error) {
-			own := *cmp.Or(o, new(tacho.Options))
-			if own.Backend != nil {
-				return &tacho.OptionError{Field: "Backend", Reason: "the communicator is the back end"}
-			}
-			if own.Backend = (*World)(w).Backend(); own.Analysis == nil {
-				own.Backend = (*tacho.Backend)(sealed.New(w.Scattering(rowEnds)))
-			}
-			if j.whole.NNZ() > collectedEntries {
-				ctx = memory.Collecting(ctx)
-			}
-			if j.factor, err = tacho.Factorize(ctx, j.whole, &own); j.whole.Pattern() == nil {
-				j.whole = nil
-			}
-			return err
-		})
+		err = j.lead(ctx, func() error { return j.factorize(ctx, *cmp.Or(o, new(tacho.Options))) })
 	}
 	if err != nil {
 		return nil, cmp.Or(err, leave())
 	}
 	return j, nil
+}
+
+// factorize is rank 0's part of Join.
+func (j *Joined[T]) factorize(ctx context.Context, o tacho.Options) error {
+	if o.Backend != nil {
+		return &tacho.OptionError{Field: "Backend", Reason: "the communicator is the back end"}
+	}
+	backend, err := j.held.Backend(j.world, o.Threads)
+	if err != nil {
+		return err
+	}
+	a := refine.System[T]{Shares: backend.Shares.(refine.Shares[T])}
+	if o.Backend = (*tacho.Backend)(sealed.New(*backend)); a.Stored() > collectedEntries {
+		ctx = memory.Collecting(ctx)
+	}
+	j.factor, err = tacho.Factorize(ctx, a.Outline(), &o)
+	return err
 }
 
 // lead runs body on rank 0, and gives all ranks its error.
@@ -98,8 +99,8 @@ func (j *Joined[T]) agreeOn(what string, own [2]int, err error) error {
 	return ranks.Agree(j.world.Link(), err)
 }
 
-// gather assembles the matrix on rank 0, and returns where each rank's rows end.
-func (j *Joined[T]) gather(rows *crs.Matrix[T]) (rowEnds []int, err error) {
+// hold has each rank keep a copy of its rows, and learn where they lie.
+func (j *Joined[T]) hold(rows *crs.Matrix[T]) (err error) {
 	var cols int
 	if j.pattern == nil {
 		err = engine.NilMatrixError()
@@ -107,20 +108,16 @@ func (j *Joined[T]) gather(rows *crs.Matrix[T]) (rowEnds []int, err error) {
 		j.rows, cols = rows.Dims()
 	}
 	if err := j.agreeOn("the matrix's columns or type", [2]int{cols, int(factorfile.TypeOf[T]())}, err); err != nil {
-		return nil, err
+		return err
 	}
-	link := j.world.Link()
-	rowEnds, _ = message.Ends(link, j.rows)
-	if err := message.BroadcastSlice(link, &rowEnds); err != nil {
-		return nil, err
+	if j.held, err = ranks.Hold(j.world, rows); err != nil {
+		return err
 	}
-	rank, size := link.Rank(), link.Size()
+	rank, size, rowEnds := j.world.Link().Rank(), j.world.Size(), j.held.RowEnds()
 	if j.first, j.cols = rowEnds[rank]-j.rows, j.rows; rowEnds[size-1] != cols {
 		j.cols = (rank+1)*cols/size - rank*cols/size
 	}
-	start, columns := j.pattern.Arrays()
-	j.whole, err = ranks.Gather(link, cols, start, columns, rows.Values())
-	return rowEnds, ranks.Agree(link, err)
+	return nil
 }
 
 // Dims returns how many rows of B and of X the rank has. Those of B are its rows of the matrix. So are those of X, unless
@@ -139,17 +136,8 @@ func (j *Joined[T]) Refactorize(ctx context.Context, rows *crs.Matrix[T]) error 
 	if err := ranks.Agree(j.world.Link(), err); err != nil {
 		return err
 	}
-	if link := j.world.Link(); !ranks.Renew(j.world, rows.Values()) {
-		var all []T
-		if j.whole != nil {
-			all = j.whole.Values()
-		}
-		ends, _ := message.Ends(link, rows.NNZ()) // the link keeps its error
-		if err := message.Collect(link, rows.Values(), all, ends); err != nil {
-			return err
-		}
-	}
-	return j.lead(ctx, func() error { return j.factor.Refactorize(ctx, j.whole) })
+	j.held.Renew(rows.Values())
+	return j.lead(ctx, func() error { return j.factor.Refactorize(ctx, nil) })
 }
 
 // Solve sets the rank's rows of X from its rows of B, as [tacho.Factor.SolveMany] does, or with the transpose or the
@@ -218,6 +206,6 @@ func (j *Joined[T]) Close() error {
 	if j.factor != nil {
 		_ = j.factor.Close() // which finds no rank serving: each drops its own part
 	}
-	j.world, j.whole, j.factor = nil, nil, nil
+	j.world, j.held, j.factor = nil, nil, nil
 	return j.leave()
 }

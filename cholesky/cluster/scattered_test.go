@@ -13,6 +13,8 @@ import (
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/sys/sealed"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
@@ -199,8 +201,9 @@ func TestRankZeroLetsTheWholeMatrixGo(t *testing.T) {
 			want := must(must(tacho.Factorize(t.Context(), a, &o)).Condition(t.Context()))
 			start, columns := a.Pattern().Arrays()
 			starts, pattern, values := weak.Make(&start[0]), weak.Make(&columns[0]), weak.Make(&a.Values()[0])
-			o.Backend = (*tacho.Backend)(sealed.New(w.inner().Scattering(nil)))
-			f := must(tacho.Factorize(t.Context(), a, &o))
+			dealt := must(ranks.Deal(w.inner(), a, 0))
+			o.Backend = (*tacho.Backend)(sealed.New(*dealt))
+			f := must(tacho.Factorize(t.Context(), refine.System[float64]{Shares: dealt.Shares.(refine.Shares[float64])}.Outline(), &o))
 			if runtime.GC(); starts.Value() != nil || pattern.Value() != nil || values.Value() != nil {
 				t.Errorf("the arrays of matrix %d are kept: %v, %v, %v", k, starts.Value(), pattern.Value(), values.Value())
 			}

@@ -125,10 +125,6 @@ func CheckMemory(what string, needed, limit int64) error {
 // A Builder makes the Cholesky engine of a back end.
 type Builder[T crs.Scalar] func(*symbolic.Analysis, Limits) (Engine[T], error)
 
-// A Scatterer deals the rows of a matrix to the ranks, each of which has so many threads, or its default. It returns the
-// back end for the factors of those shares.
-type Scatterer[T crs.Scalar] func(a refine.System[T], threads int) (refine.Shares[T], *Backend, error)
-
 // A Backend computes somewhere else than on this process's threads. It lacks the builders of the types that it lacks.
 type Backend struct {
 	// Takes says what it can do, for the error of a call that asks for more.
@@ -139,9 +135,8 @@ type Backend struct {
 	Complex128 Builder[complex128]
 	// Pivoting holds a frontal.Builder for each type in which it takes LDL' and LU.
 	Pivoting []any
-	// Scatterers holds a [Scatterer] for each type, or none. With them, a factorization empties its caller's matrix and
-	// analysis, but in least squares.
-	Scatterers []any
+	// Shares, if not nil, are the [refine.Led] shares of the only matrix that it factors. The caller's is then their outline.
+	Shares any
 	// Offloads says that the host is idle during a factorization, and can check the matrix meanwhile.
 	Offloads bool
 	// Orders, if not nil, returns a context under which the back end takes a part in orderings.
@@ -157,7 +152,7 @@ func BuilderOf[B any](b *Backend) (builder B) {
 	if b == nil {
 		return builder
 	}
-	for _, offer := range slices.Concat([]any{b.Float32, b.Float64, b.Complex64, b.Complex128}, b.Pivoting, b.Scatterers) {
+	for _, offer := range slices.Concat([]any{b.Float32, b.Float64, b.Complex64, b.Complex128}, b.Pivoting) {
 		if builder, ok := offer.(B); ok {
 			return builder
 		}

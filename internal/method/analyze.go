@@ -138,21 +138,26 @@ func AnalyzeMatrix[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Confi
 	if err := c.CheckShape(m.Pattern()); err != nil {
 		return nil, err
 	}
-	if rows, _ := m.Dims(); rows < indefinite.LeastPairedRows || c.Method == factor.Cholesky || !c.Backend.Pivots() || c.Pivoting.Signs != nil || c.Pivoting.Positive || c.Ordering != nil {
-		return c.Analyze(ctx, m.Pattern())
+	return analyzeHermitian(ctx, refine.System[T]{Matrix: m}, m.Pattern(), c)
+}
+
+// analyzeHermitian is [AnalyzeMatrix] for a square system and its pattern.
+func analyzeHermitian[T crs.Scalar](ctx context.Context, m refine.System[T], p *crs.Pattern, c *Config) (*symbolic.Analysis, error) {
+	if rows, _ := p.Dims(); rows < indefinite.LeastPairedRows || c.Method == factor.Cholesky || !c.Backend.Pivots() || c.Pivoting.Signs != nil || c.Pivoting.Positive || c.Ordering != nil {
+		return c.Analyze(ctx, p)
 	}
 	within, watch := engine.Begin(ctx, c.Log, engine.Ordering)
 	within, counted := tally.Start(within)
-	pairing, err := indefinite.Pair(within, refine.System[T]{Matrix: m, Form: c.Symmetry.form(c.Triangle)}, c.ThreadLimits())
+	pairing, err := indefinite.Pair(within, m.As(c.Symmetry.form(c.Triangle)), p, c.ThreadLimits())
 	if watch.End(engine.Lap{Adds: true, Tallied: counted.Counts(), Failed: err != nil}); err != nil {
 		return nil, err
 	}
 	if pairing == nil {
-		return c.Analyze(ctx, m.Pattern())
+		return c.Analyze(ctx, p)
 	}
 	paired := *c
 	paired.OrderOptions = append([]ordering.Option{ordering.WithPairs(pairing.Partner)}, c.OrderOptions...)
-	a, err := paired.Analyze(ctx, m.Pattern())
+	a, err := paired.Analyze(ctx, p)
 	if err == nil {
 		a.SetScale(pairing.Scale)
 	}

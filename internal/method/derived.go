@@ -27,7 +27,7 @@ func (c *Config) IsLeastSquares(p *crs.Pattern) bool {
 }
 
 // startLeastSquares records the first analysis. Any later one is a part of a factorization.
-func (f starter[T]) startLeastSquares(ctx context.Context, a *crs.Matrix[T], c Config, r recipe) error {
+func (f starter[T]) startLeastSquares(ctx context.Context, a refine.System[T], c Config, r recipe) error {
 	if c.Mixed {
 		return fmt.Errorf("%w: least squares has no mixed precision", errors.ErrUnsupported)
 	}
@@ -39,7 +39,11 @@ func (f starter[T]) startLeastSquares(ctx context.Context, a *crs.Matrix[T], c C
 	outer, first := ctx, true
 	ctx, watch := engine.Begin(ctx, log, engine.Ordering)
 	memory.Collect(ctx)
-	analyze := func(ctx context.Context, m *crs.Matrix[T], method factor.Method) (_ engine.Maker[T], _ *symbolic.Analysis, err error) {
+	analyze := func(ctx context.Context, m refine.System[T], method factor.Method) (engine.Maker[T], *symbolic.Analysis, error) {
+		p, err := m.Pattern()
+		if err != nil {
+			return nil, nil, err
+		}
 		own, r := Config{Limits: c.Limits, Triangle: crs.Upper, Method: method}, r
 		if free || method == factor.Cholesky {
 			own.OrderOptions = options
@@ -49,8 +53,12 @@ func (f starter[T]) startLeastSquares(ctx context.Context, a *crs.Matrix[T], c C
 			ctx, own.Log = outer, log
 		}
 		r.method = method
-		if r.analysis, err = AnalyzeMatrix(ctx, m, &own); first {
+		if r.analysis, err = analyzeHermitian(ctx, m, p, &own); first {
 			f.Analysis, first = r.analysis, false
+		}
+		if shares, ok := m.Shares.(interface{ Backend() *engine.Backend }); ok && err == nil {
+			own.Backend = shares.Backend()
+			r.backend, r.analyze = own.Backend, analyses(m, Structures{Structure: r.analysis, orderOptions: &own.OrderOptions, disposable: true}, own)
 		}
 		return func(ctx context.Context) (engine.Engine[T], error) { return build[T](ctx, r) }, r.analysis, err
 	}
@@ -61,7 +69,7 @@ func (f starter[T]) startLeastSquares(ctx context.Context, a *crs.Matrix[T], c C
 	if err != nil {
 		return err
 	}
-	return f.Start(outer, func(context.Context) (engine.Engine[T], error) { return e, nil }, refine.System[T]{Matrix: a}, rules)
+	return f.Start(outer, func(context.Context) (engine.Engine[T], error) { return e, nil }, a, rules)
 }
 
 func (f starter[T]) startSemidefinite(ctx context.Context, a *crs.Matrix[T], c Config, r recipe) (err error) {

@@ -40,7 +40,7 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 	}
 	switch {
 	case c.IsLeastSquares(a.Pattern()):
-		return f.startLeastSquares(ctx, a, *c, r)
+		return f.startLeastSquares(ctx, systemOf(a, c.Backend), *c, r)
 	case c.Semidefinite:
 		return f.startSemidefinite(ctx, a, *c, r)
 	}
@@ -53,11 +53,10 @@ func (f starter[T]) factorize(ctx context.Context, a *crs.Matrix[T], c *Config) 
 	}
 	f.Analysis, f.General = s.Structure, s.General
 	r.use(s)
-	system, err := scatter(ctx, refine.System[T]{Matrix: a, Form: s.Form()}, s, c, &r)
-	if err != nil {
-		return err
+	system := systemOf(a, c.Backend).As(s.Form())
+	if f.scattered = system.Shares != nil; f.scattered {
+		r.analyze = analyses(system, s, *c)
 	}
-	f.scattered = system.Shares != nil
 	rules := c.Rules()
 	rules.Vetted, rules.Tracks = vetted, s.expectsChanges()
 	return f.Start(ctx, func(ctx context.Context) (engine.Engine[T], error) {

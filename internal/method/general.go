@@ -29,6 +29,8 @@ type Structures struct {
 	Symmetry Symmetry
 	// orderOptions are those of the first [Prepare], in case it must order again.
 	orderOptions *[]ordering.Option
+	// disposable says that it was made of a gathered pattern, for one factor.
+	disposable bool
 }
 
 // Form says how to read the matrix.
@@ -138,8 +140,18 @@ func prepare[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Config) (s 
 	if err := c.CheckShape(m.Pattern()); err != nil {
 		return s, false, err
 	}
+	a, p := systemOf(m, c.Backend), m.Pattern()
+	if s.disposable {
+		p = s.Pattern()
+	} else if a.Shares != nil {
+		_, watch := engine.Begin(ctx, c.Log, checkingPhase(s))
+		p, err = a.Pattern()
+		if watch.End(engine.Lap{Adds: true, Failed: err != nil}); err != nil {
+			return s, false, err
+		}
+	}
 	if s.Pattern() != nil {
-		if err := engine.CheckPattern(m.Pattern(), s.Pattern()); err != nil || s.General != nil {
+		if err := engine.CheckPattern(p, s.Pattern()); err != nil || s.General != nil {
 			return s, false, err
 		}
 	}
@@ -148,7 +160,7 @@ func prepare[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Config) (s 
 	eitherLDL := c.Method == factor.LDL && scalar.IsComplex[T]() && c.Pivoting.Signs == nil && !c.Pivoting.Positive
 	if (c.Method == "" || eitherLDL) && s.Symmetry == EitherSymmetry && c.Triangle == 0 && s.Triangle() == 0 && c.Backend.Pivots() {
 		_, watch := engine.Begin(ctx, c.Log, checkingPhase(s))
-		err = refine.Hermitian(m, 0).Check(task.Threads(c.Threads))
+		err = a.As(refine.Form{Hermitian: true}).Check(task.Threads(c.Threads))
 		watch.End(engine.Lap{Adds: true})
 		if unequal, ok := errors.AsType[*crs.NotSymmetricError](err); ok && unequal.ComplexSymmetric {
 			s.Symmetry, err = ComplexSymmetric, nil
@@ -157,24 +169,30 @@ func prepare[T crs.Scalar](ctx context.Context, m *crs.Matrix[T], c *Config) (s 
 		}
 		vetted = reason == ""
 	}
-	switch options, changing := c.OrderOptions, c.Changing; {
+	switch known := *c; {
 	case err != nil:
 	case c.Method == factor.LU || reason != "":
 		if s.Structure != nil {
-			options, changing = []ordering.Option{ordering.WithPermutation(graph.Widen(s.Rows()))}, lastRows(s.Structure.Tree())
+			known.OrderOptions, known.Changing = []ordering.Option{ordering.WithPermutation(graph.Widen(s.Rows()))}, lastRows(s.Structure.Tree())
 		}
-		s.Structure = nil
-		if s.General, err = c.analyzeGeneral(ctx, m.Pattern(), func(ctx context.Context) (*lu.Analysis, error) {
-			return lu.Order(ctx, m, task.Threads(c.Threads), options, changing)
-		}); err == nil {
-			s.General.Reason = reason
-		}
+		s.Structure, s.disposable = nil, a.Shares != nil
+		s.General, err = analyzeValues(ctx, a, p, &known, reason)
 	case s.Structure == nil:
-		known := *c
-		known.Symmetry = s.Symmetry
-		s.Structure, err = AnalyzeMatrix(ctx, m, &known)
+		known.Symmetry, s.disposable = s.Symmetry, a.Shares != nil
+		s.Structure, err = analyzeHermitian(ctx, a, p, &known)
 	}
 	return s, vetted, err
+}
+
+// analyzeValues is for LU, which was chosen for the reason unless that is "".
+func analyzeValues[T crs.Scalar](ctx context.Context, m refine.System[T], p *crs.Pattern, c *Config, reason string) (*lu.Analysis, error) {
+	a, err := c.analyzeGeneral(ctx, p, func(ctx context.Context) (*lu.Analysis, error) {
+		return lu.Order(ctx, m, p, task.Threads(c.Threads), c.OrderOptions, c.Changing)
+	})
+	if err == nil {
+		a.Reason = reason
+	}
+	return a, err
 }
 
 // checkingPhase is the one that the choice of a method counts in: the first that is still to run.

@@ -1,74 +1,81 @@
 package method
 
-// A back end may take the matrix away once it is analyzed, and then strips the analysis of each engine that it makes.
+// A matrix that is in shares. Its pattern is whole only for an analysis, which the back end strips as it makes an engine.
+// So each engine has an analysis of its own.
 
 import (
 	"context"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/graph"
-	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/ordering"
 )
 
-// scatter returns the system in shares, if the back end offers that, and then has the recipe build on those.
-func scatter[T crs.Scalar](ctx context.Context, a refine.System[T], s Structures, c *Config, r *recipe) (_ refine.System[T], err error) {
-	scatterer := engine.BuilderOf[engine.Scatterer[T]](c.Backend)
-	if scatterer == nil {
-		return a, nil
+// systemOf returns the shares that the back end holds, if it does, and else the caller's matrix.
+func systemOf[T crs.Scalar](m *crs.Matrix[T], b *engine.Backend) refine.System[T] {
+	if b != nil && b.Shares != nil {
+		return refine.System[T]{Shares: b.Shares.(refine.Shares[T])}
 	}
-	_, watch := engine.Begin(ctx, c.Log, engine.Analyzing)
-	memory.Collect(ctx)
-	shared := refine.System[T]{Form: a.Form}
-	if shared.Shares, r.backend, err = scatterer(a, c.Threads); err == nil {
-		discard(a.Matrix, s)
-	}
-	watch.End(engine.Lap{Adds: true, Failed: err != nil})
-	choices, used := *c, false
-	r.analyze = func(ctx context.Context) (Structures, error) {
-		if used {
-			return reanalyze(ctx, shared, s, choices)
-		}
-		used = true
-		return s, nil
-	}
-	return shared, err
+	return refine.System[T]{Matrix: m}
 }
 
-// discard empties a matrix and its pattern in place, which takes them from all that refer to them.
-func discard[T crs.Scalar](m *crs.Matrix[T], s Structures) {
+// analyses returns those of the engines of a matrix in shares, one for each call, from the first on.
+func analyses[T crs.Scalar](a refine.System[T], first Structures, c Config) func(context.Context) (Structures, error) {
+	if !first.disposable {
+		return func(context.Context) (Structures, error) { return first.borrow().confine(), nil }
+	}
+	first.confine()
+	used := false
+	return func(ctx context.Context) (Structures, error) {
+		if used {
+			return reanalyze(ctx, a, first, c)
+		}
+		used = true
+		return first, nil
+	}
+}
+
+// borrow returns a copy of a caller's analysis that may be confined and stripped.
+func (s Structures) borrow() Structures {
+	if s.General != nil {
+		s.General = s.General.Borrow()
+	} else {
+		s.Structure = s.Structure.Borrow()
+	}
+	return s
+}
+
+// confine empties the pattern in place, which takes it from all that refer to it.
+func (s Structures) confine() Structures {
 	if s.General != nil {
 		s.General.Confine()
 	}
-	*m.Pattern() = crs.Pattern{}
-	*m = crs.Matrix[T]{}
+	*s.Pattern() = crs.Pattern{}
+	return s
 }
 
-// reanalyze gathers the matrix for an engine of another method or precision. It keeps the first order, unless that went with
-// a matching or with pairs: other values may have others, on which it would fill far more.
+// reanalyze is for an engine of another method or precision. It keeps the first order, unless that went with a matching or
+// with pairs: other values may have others, on which it would fill far more.
 func reanalyze[T crs.Scalar](ctx context.Context, a refine.System[T], first Structures, c Config) (s Structures, err error) {
-	if a, err = a.Whole(); err != nil {
+	p, err := a.Pattern()
+	if err != nil {
 		return s, err
 	}
 	ctx, s = c.Backend.Ordering(engine.Watched(ctx, nil)), Structures{Symmetry: first.Symmetry}
-	c.Log, c.Analysis, c.Changing, c.Symmetry, c.Triangle = nil, Structures{}, nil, first.Symmetry, first.Triangle()
+	c.Log, c.Changing, c.Symmetry, c.Triangle = nil, nil, first.Symmetry, first.Triangle()
 	switch c.OrderOptions = *first.orderOptions; {
 	case first.General != nil:
-		c.Method = factor.LU
-		if s, _, err = prepare(ctx, a.Matrix, &c); err == nil {
-			s.General.Reason = first.General.Reason
-		}
+		s.General, err = analyzeValues(ctx, a, p, &c, first.General.Reason)
 	case first.Structure.Scale() != nil:
-		s.Structure, err = AnalyzeMatrix(ctx, a.Matrix, &c)
+		s.Structure, err = analyzeHermitian(ctx, a, p, &c)
 	default:
 		c.OrderOptions = []ordering.Option{ordering.WithPermutation(graph.Widen(first.Rows()))}
-		s.Structure, err = c.Analyze(ctx, a.Matrix.Pattern())
+		s.Structure, err = c.Analyze(ctx, p)
 	}
-	if err == nil {
-		discard(a.Matrix, s)
+	if err != nil {
+		return s, err
 	}
-	return s, err
+	return s.confine(), nil
 }

@@ -2,7 +2,6 @@ package ranks
 
 import (
 	"context"
-	"math/bits"
 	"runtime/debug"
 
 	"github.com/tacho-solver/tacho/crs"
@@ -20,13 +19,12 @@ type part[T crs.Scalar] struct {
 	*rank
 	solver *supernodal.PartSolver[T]
 	rows   []T   // right-hand sides
-	buffer []T   // a message to or from another rank
 	ends   []int // on rank 0: of each rank's pivots, when they are listed by ranks
 
 	// The values of the rank's entries come by a route, from the scattered matrix or from rank 0.
-	values    []T
-	route     route
-	scattered bool
+	values []T
+	route  route
+	matrix name
 }
 
 // A method is a part with its way to factor.
@@ -102,19 +100,14 @@ func (s *share) numberSources() []uint32 {
 	for _, e := range s.entries.List {
 		last = max(last, e.Source)
 	}
-	used := make([]uint64, last/64+1)
+	used := newSubset(int(last))
 	for _, e := range s.entries.List {
-		used[e.Source/64] |= 1 << (e.Source % 64)
+		used.add(e.Source)
 	}
-	sources, before := make([]uint32, 0, len(s.entries.List)), make([]uint32, len(used))
-	for i, word := range used {
-		for before[i] = uint32(len(sources)); word != 0; word &= word - 1 {
-			sources = append(sources, uint32(64*i+bits.TrailingZeros64(word)))
-		}
-	}
+	sources := used.list()
 	for i := range s.entries.List {
 		source := &s.entries.List[i].Source
-		*source = before[*source/64] + uint32(bits.OnesCount64(used[*source/64]&(1<<(*source%64)-1)))
+		*source = used.place(*source)
 	}
 	return sources
 }
@@ -157,23 +150,25 @@ func (r *rank) build(m method, c command, s *share) (outcome, error) {
 
 // valueEnds returns where each rank's values of a new factor's matrix end.
 func (r *rank) valueEnds(c command) []int {
-	if c.Scattered {
-		return r.heldEnds
+	for name, h := range r.held {
+		if name.Matrix == c.Matrix { // in either precision
+			return h.where().ends
+		}
 	}
 	return allOnFirst(r.link.Size())
 }
 
 // expect makes room for the values of a share, and finds their route.
 func (p *part[T]) expect(c command, s *share) {
-	p.route, p.scattered = newRoute(p.link, s.numberSources(), p.valueEnds(c)), c.Scattered
+	p.route, p.matrix = newRoute(p.link, s.numberSources(), p.valueEnds(c)), c.name
 	p.values = memory.Uninitialized[T](p.route.len())
 }
 
 // fetchValues returns those of the rank's entries. Unless they are scattered, rank 0 passes all. The link keeps any error.
 func (p *part[T]) fetchValues(held []T) []T {
-	if p.scattered {
-		held = p.held[factorfile.TypeOf[T]()].(valueHolder[T]).Values()
+	if p.matrix.Matrix > 0 {
+		held = p.held[p.matrix].(Rows[T]).Values()
 	}
-	fetch(p.link, &p.route, p.values, held, &p.buffer)
+	fetch(p.link, &p.route, p.values, message.Packed(held, 1))
 	return p.values
 }

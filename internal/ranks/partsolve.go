@@ -46,7 +46,7 @@ func (p *part[T]) moveRows(e end[T], first, width int, out bool) {
 	}
 	for rank := 1; rank < len(p.ends); rank++ {
 		rows := e.rows[p.ends[rank-1]:p.ends[rank]]
-		packed := stage(&p.buffer, len(rows)*width)
+		packed := message.Stage[T](p.link, len(rows)*width)
 		if out {
 			e.move(packed, rows, width, out)
 		}
@@ -61,23 +61,12 @@ func (p *part[T]) moveRows(e end[T], first, width int, out bool) {
 
 // move copies the given rows to packed, or else back, and scales them on the way.
 func (e end[T]) move(packed []T, rows []int32, width int, pack bool) {
-	if !pack {
-		e.scaleRows(packed, rows, width)
-	}
-	for i, row := range rows {
-		switch at := int(row) * e.Stride; {
-		case width == 1 && pack:
-			packed[i] = e.Data[at]
-		case width == 1:
-			e.Data[at] = packed[i]
-		case pack:
-			copy(packed[i*width:][:width], e.Data[at:])
-		default:
-			copy(e.Data[at:][:width], packed[i*width:])
-		}
-	}
+	block := message.Block[T]{Data: e.Data, Width: width, Stride: e.Stride}
 	if pack {
-		e.scaleRows(packed, rows, width)
+		message.Pick(packed, block, rows)
+	}
+	if e.scaleRows(packed, rows, width); !pack {
+		message.Place(block, packed, rows)
 	}
 }
 

@@ -1,95 +1,70 @@
 package ranks
 
 import (
+	"math"
 	"slices"
-	"sort"
 
 	"github.com/tacho-solver/tacho/crs"
-	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 )
 
-// A piece is the square pattern of a rank's rows, and of a row for each other column that they touch, in the order of the
-// whole. Those others are empty, unless the matrix has both triangles and must be symmetric. Then they have ghosts, for the
-// check alone: copies of their diagonal entries and of the mirror images.
+// A piece says where a rank's [refine.Piece] lies in the whole matrix. Its rows and columns keep their order there.
 type piece struct {
-	form           refine.Form
-	rows           []int32 // of the whole matrix
-	lo, hi         int     // the rank's own among them
-	base           int     // the number of their first value there
-	start, columns []int
-	ghosts         []uint32 // the numbers of their values in the whole matrix
-	ends           []int    // of each rank's values there
+	rows, cols    message.Axis
+	lo, hi        int   // the rank's own among the rows; the others are its halo
+	wholeCols     int   // of the whole matrix
+	rowEnds, ends []int // of each rank's rows and values there
+	halo          route
 }
 
-func (p *piece) carry(c *message.Parcel) {
-	message.Value(c, &p.form)
-	message.Value(c, &p.lo)
-	message.Value(c, &p.hi)
-	message.List(c, &p.rows)
-	message.List(c, &p.start)
-	message.List(c, &p.columns)
-	message.List(c, &p.ghosts)
-	message.List(c, &p.ends)
-}
-
-// cut sets the piece of the rows [first, end), in the memory of the last. Numbers has one for each row, and is zeros before and after.
-func (p *piece) cut(whole *crs.Pattern, first, end int, numbers []int32) {
-	start, columns := whole.Arrays()
-	p.rows, p.ghosts = slices.Grow(p.rows[:0], end-first), p.ghosts[:0]
-	for i := first; i < end; i++ {
-		p.rows, numbers[i] = append(p.rows, int32(i)), 1
+// cut, which all ranks call together, takes the next rows of a matrix, and numbers their columns anew in place. It returns
+// the pattern of the piece. All ranks get the same error.
+func (p *piece) cut(link *message.Link, cols int, start, columns []int) (*crs.Pattern, error) {
+	rows := len(start) - 1
+	p.wholeCols, p.rowEnds, p.ends = cols, allEnds(link, rows), allEnds(link, len(columns))
+	switch allRows, entries := p.wholeSize(); {
+	case link.Err() != nil:
+		return nil, link.Err()
+	case int64(entries) > symbolic.MaxEntries:
+		return nil, &crs.LimitError{What: "the matrix", Needed: int64(entries), Available: symbolic.MaxEntries, Unit: "entries"}
+	case max(allRows, cols) > math.MaxInt32:
+		return nil, &crs.LimitError{What: "the matrix", Needed: int64(max(allRows, cols)), Available: math.MaxInt32, Unit: "rows"}
 	}
-	for _, j := range columns[start[first]:start[end]] {
-		if numbers[j] == 0 {
-			p.rows, numbers[j] = append(p.rows, int32(j)), 1
+	first, own, used := before(p.rowEnds, link.Rank()), make([]int32, rows), newSubset(cols)
+	for k := range own {
+		if own[k] = int32(first + k); p.isSquare() {
+			used.add(uint32(own[k]))
 		}
 	}
-	slices.Sort(p.rows)
-	p.lo, _ = slices.BinarySearch(p.rows, int32(first))
-	p.hi, p.base, p.start = p.lo+end-first, start[first], append(slices.Grow(p.start[:0], len(p.rows)+1), 0)
-	mirrored := p.form.Triangle == 0 && (p.form.Hermitian || p.form.ComplexSymmetric)
-	for k, i := range p.rows {
-		own := start[i+1] - start[i]
-		if numbers[i] = int32(k); k < p.lo || k >= p.hi {
-			if own = 0; mirrored {
-				own = p.addGhosts(columns[start[i]:start[i+1]], start[i], int(i), first, end)
-			}
-		}
-		p.start = append(p.start, p.start[k]+own)
+	for _, j := range columns {
+		used.add(uint32(j))
 	}
-	p.columns = placed(p, p.columns, columns)
-	for at, j := range p.columns {
-		p.columns[at] = int(numbers[j])
+	labels := used.list()
+	for at, j := range columns {
+		columns[at] = int(used.place(uint32(j)))
 	}
-	for _, i := range p.rows {
-		numbers[i] = 0
+	p.rows, p.cols, p.hi = message.Axis{Link: link, Rows: own}, message.Axis{Link: link, Rows: memory.As[int32](memory.Bytes(labels))}, rows
+	if p.isSquare() {
+		p.rows, p.lo = p.cols, int(used.place(uint32(first)))
+		p.hi = p.lo + rows
+		p.halo = newRoute(link, slices.Concat(labels[:p.lo], labels[p.hi:]), p.rowEnds)
+		start = slices.Concat(make([]int, p.lo), start, slices.Repeat(start[rows:], len(labels)-p.hi))
 	}
+	return crs.NewPattern(len(start)-1, len(labels), start, columns)
 }
 
-// addGhosts lists those of row i, whose values are numbered from a base, in the columns i and [first, end), and counts them.
-func (p *piece) addGhosts(columns []int, base, i, first, end int) int {
-	before := len(p.ghosts)
-	for at := sort.SearchInts(columns, first); at < len(columns) && columns[at] < end; at++ {
-		p.ghosts = append(p.ghosts, uint32(base+at))
-	}
-	if at, found := slices.BinarySearch(columns, i); found {
-		p.ghosts = append(p.ghosts, uint32(base+at))
-		slices.Sort(p.ghosts[before:])
-	}
-	return len(p.ghosts) - before
+// wholeSize returns the rows and the entries of the whole matrix.
+func (p *piece) wholeSize() (rows, entries int) {
+	return p.rowEnds[len(p.ends)-1], p.ends[len(p.ends)-1]
 }
 
-// placed returns the piece's elements of a list by the entries of the whole matrix, in a buffer if that has room.
-func placed[E any](p *piece, buffer, all []E) []E {
-	before, own := p.start[p.lo], p.start[p.hi]-p.start[p.lo]
-	list := slices.Grow(buffer[:0], len(p.ghosts)+own)[:len(p.ghosts)+own]
-	copy(list[before:][:own], all[p.base:])
-	for k, number := range p.ghosts {
-		if k >= before {
-			k += own
-		}
-		list[k] = all[number]
-	}
-	return list
+func (p *piece) isSquare() bool { return p.rowEnds[len(p.ends)-1] == p.wholeCols }
+
+// fetchHalo sets the rows of the halo, in a block without gaps for all the piece's rows, from the ranks that own them.
+func fetchHalo[E any](p *piece, block []E, width int) {
+	halo := make([]E, p.halo.len()*width)
+	fetch(p.rows.Link, &p.halo, halo, message.Packed(block[p.lo*width:], width))
+	copy(block[p.hi*width:], halo[copy(block[:p.lo*width], halo):])
 }

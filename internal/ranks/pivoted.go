@@ -46,13 +46,11 @@ func (p *pivotedPart[T]) serve(ctx context.Context, c command) (err error) {
 // rescale takes the scales on rank 0, with the row of each label.
 func (p *pivotedPart[T]) rescale(c command, t frontal.Trial[T], perm []int32) {
 	exponents := func(scale []float64) []int16 {
-		own := make([]int16, len(p.labels))
-		lend(p.rank, own, p.labels, 1, new([]int16), func(to []int16, labels []int32) {
-			for k, label := range labels {
-				to[k] = int16(math.Ilogb(scale[perm[label]]))
-			}
-		})
-		return own
+		all := make([]int16, len(perm))
+		for label, i := range perm {
+			all[label] = int16(math.Ilogb(scale[i]))
+		}
+		return message.Lend(&message.Axis{Link: p.link, Rows: p.labels}, all, 1)
 	}
 	columns := exponents(t.Columns)
 	rows := columns

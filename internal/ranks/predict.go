@@ -24,7 +24,7 @@ type Prediction struct {
 	pathMessages []int // bytes
 }
 
-// Predict counts the cost on so many ranks, for a matrix that is whole on rank 0 or that [World.Scattering] deals out.
+// Predict counts the cost on so many ranks, for a matrix that is whole on rank 0 or that [Deal] deals out.
 func Predict[T crs.Scalar](a *cholesky.Analysis, count, threads int, scattered bool) (p Prediction, err error) {
 	if count < 1 {
 		return p, &crs.ShapeError{Reason: fmt.Sprintf("a job cannot have %d ranks", count)}
@@ -37,7 +37,7 @@ func Predict[T crs.Scalar](a *cholesky.Analysis, count, threads int, scattered b
 	mapping := supernodal.NewMapping(supernodal.NewLayout(inner.Tree(), kernels.Lanes), count)
 	rowEnds, ends := []int(nil), allOnFirst(count)
 	if scattered {
-		rowEnds, ends = endsOf(inner.Pattern(), nil, count)
+		rowEnds, ends = endsOf(inner.Pattern(), count)
 	}
 	p.threads, p.Shares = threads, sharesOf[T](mapping, definite.NewAssigner(mapping).Loads, inner.Entries(), ends, threads, 1)
 	for rank, rows, entries := 0, 0, 0; rank < len(rowEnds); rank++ {

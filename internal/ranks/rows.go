@@ -1,7 +1,6 @@
 package ranks
 
-// One rank's rows of a scattered matrix. On their piece they are a small square matrix of the same form, and the whole is
-// the sum of those. So each pass over the entries is that of one process, between a loan of the vector and a sum of the results.
+// One rank's rows of a scattered matrix.
 
 import (
 	"errors"
@@ -12,34 +11,62 @@ import (
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/method/indefinite"
+	"github.com/tacho-solver/tacho/internal/method/leastsquares"
+	"github.com/tacho-solver/tacho/internal/method/lu"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/sys/message"
+	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // A holding is a rank's rows in any type. Each of its steps is taken by all ranks together, and the link keeps any error.
 type holding interface {
 	// serve takes a step on another rank than 0.
 	serve(c command)
+	where() *piece
+}
+
+// A name is that of a holding. A copy in single precision has the number of its original.
+type name struct {
+	Matrix int
+	Type   factorfile.Type
+}
+
+// Rows are a holding in T. Other packages reach it through this, and so do not compile it anew.
+type Rows[T crs.Scalar] interface {
+	// RowEnds returns where each rank's rows end in the whole matrix.
+	RowEnds() []int
+	// Renew sets the values, between two calls of [World.Lead].
+	Renew(values []T)
+	// Backend returns, while rank 0 leads, the one that has the matrix as its shares. Each rank has so many threads, or its default.
+	Backend(w *World, threads int) (*engine.Backend, error)
+
+	Values() []T
+	hold(cols int, start, columns []int, values []T) error
+	deal(a *crs.Matrix[T]) error
 }
 
 // rowsOf are those in T, whose single precision is S.
 type rowsOf[T, S crs.Scalar] struct {
 	*rank
 	piece
-	refine.System[T]                // without the ghosts
-	bordered         *crs.Matrix[T] // with them, in the same arrays
-	mirrors          route          // of the ghosts
-	threads          int
-	exponents        []uint16
+	number    int
+	matrix    *crs.Matrix[T]
+	nnz       [crs.Upper + 1]int // on rank 0: of the whole matrix, by the triangle that stands for it
+	bordered  *crs.Matrix[T]     // if not nil, the matrix with its ghosts, in the same arrays
+	mirrors   route              // of those
+	exponents []uint16
+	terms     func() []T // of a derived matrix
+	ofTerms   route      // by which those are restored, unless it is a copy
 	// diagonal is that of the whole matrix, on rank 0, once it has been asked for.
 	diagonal atomic.Pointer[[]T]
 
-	x, residual, buffer []T
-	sums, sumBuffer     []float64
+	x, residual []T
+	sums        []float64
 }
 
-func newHolding(r *rank, c command) holding {
-	switch c.Type {
+// newHolding drops all earlier ones.
+func newHolding(r *rank, t factorfile.Type) holding {
+	switch clear(r.held); t {
 	case factorfile.Float32:
 		return &rowsOf[float32, float32]{rank: r}
 	case factorfile.Complex64:
@@ -50,109 +77,200 @@ func newHolding(r *rank, c command) holding {
 	return &rowsOf[float64, float32]{rank: r}
 }
 
-func (h *rowsOf[T, S]) serve(c command) {
-	switch c.Op {
-	case opScatter:
-		var parcel message.Parcel
-		var values []T
-		if h.link.Receive(0, &parcel) == nil {
-			h.carry(&parcel)
-			message.List(&parcel, &values)
-			h.settle(c, values)
-		}
-	case opGather:
-		_, _ = h.gather(c) // rank 0 gets the same error
-	case opPick:
-		h.pick(nil, nil)
-	case opCheck:
-		h.plainlyPasses()
-	case opCheckFinite:
-		_ = h.checkFinite()
-	case opMatrixDiagonal:
-		h.collectDiagonal(nil)
-	case opSumRows:
-		h.sumRows(c, nil)
-	case opDeduct:
-		h.deduct(c, crs.Dense[T]{}, crs.Dense[T]{}, nil)
-	case opMeasure:
-		h.measure(nil, nil)
-	case opKeepExponents:
-		h.keepExponents()
-	case opDrift:
-		h.hasDrifted()
-	case opRound:
-		h.round()
-	case opDropRounded:
-		h.dropRounded()
-	}
+// Hold, which all ranks call together between two calls of [World.Lead], has each keep a copy of the next rows of a matrix.
+// All get the same error. The world holds one such matrix at a time.
+func Hold[T crs.Scalar](w *World, rows *crs.Matrix[T]) (Rows[T], error) {
+	h := newHolding(&w.rank, factorfile.TypeOf[T]()).(Rows[T])
+	_, cols := rows.Dims()
+	start, columns := rows.Pattern().Arrays()
+	return h, h.hold(cols, slices.Clone(start), slices.Clone(columns), slices.Clone(rows.Values()))
 }
 
-// settle makes the rank's matrix of its piece. Any earlier one is dropped.
-func (h *rowsOf[T, S]) settle(c command, values []T) {
-	n, lo, hi := len(h.rows), h.start[h.lo], h.start[h.hi]
-	h.bordered, _ = crs.New(n, n, h.start, h.columns, values) // it is valid
-	if h.Matrix, h.Form, h.threads = h.bordered, h.form, c.Threads; len(h.ghosts) > 0 {
-		start := make([]int, n+1)
-		for k, at := range h.start {
-			start[k] = min(max(at, lo), hi) - lo
+// Deal is [Hold] and [Rows.Backend] for a matrix on rank 0, while that leads. Each rank gets an equal share of the entries,
+// and the matrix is emptied.
+func Deal[T crs.Scalar](w *World, a *crs.Matrix[T], threads int) (*engine.Backend, error) {
+	var h Rows[T]
+	if err := w.do(func() error {
+		h = newHolding(&w.rank, factorfile.TypeOf[T]()).(Rows[T])
+		if err := w.command(command{Op: opDeal, name: name{Type: factorfile.TypeOf[T]()}}); err != nil {
+			return err
 		}
-		h.Matrix, _ = crs.New(n, n, start, h.columns[lo:hi], values[lo:hi])
+		return h.deal(a)
+	}); err != nil {
+		return nil, err
 	}
-	h.mirrors, h.held, h.heldEnds = newRoute(h.link, h.ghosts, h.ends), map[factorfile.Type]holding{c.Type: h}, h.ends
+	*a.Pattern() = crs.Pattern{}
+	*a = crs.Matrix[T]{}
+	return h.Backend(w, threads)
 }
+
+// deal takes the matrix on rank 0.
+func (h *rowsOf[T, S]) deal(a *crs.Matrix[T]) error {
+	var start, columns, rowEnds, ends []int
+	var values []T
+	cols := 0
+	if a != nil {
+		start, columns = a.Pattern().Arrays()
+		start, values = start[1:], a.Values()
+		_, cols = a.Dims()
+		rowEnds, ends = endsOf(a.Pattern(), h.link.Size())
+	}
+	if err := errors.Join(message.Broadcast(h.link, message.One(&cols)), message.BroadcastSlice(h.link, &rowEnds), message.BroadcastSlice(h.link, &ends)); err != nil {
+		return err
+	}
+	rank := h.link.Rank()
+	base := before(ends, rank)
+	ownStart, ownColumns, ownValues := make([]int, 1+rowEnds[rank]-before(rowEnds, rank)), make([]int, ends[rank]-base), make([]T, ends[rank]-base)
+	if err := errors.Join(message.Deal(h.link, ownStart[1:], start, rowEnds), message.Deal(h.link, ownColumns, columns, ends), message.Deal(h.link, ownValues, values, ends)); err != nil {
+		return err
+	}
+	for i := range ownStart[1:] {
+		ownStart[i+1] -= base
+	}
+	return h.hold(cols, ownStart, ownColumns, ownValues)
+}
+
+// hold keeps the arrays of the rank's rows.
+func (h *rowsOf[T, S]) hold(cols int, start, columns []int, values []T) error {
+	p, err := h.cut(h.link, cols, start, columns)
+	if err != nil {
+		return err
+	}
+	return h.keep(p, values)
+}
+
+// keep names the matrix of a piece that has been cut.
+func (h *rowsOf[T, S]) keep(p *crs.Pattern, values []T) error {
+	h.matrices++
+	h.number, h.held[name{h.matrices, factorfile.TypeOf[T]()}] = h.matrices, h
+	h.matrix, _ = crs.FromPattern(p, values) // the lengths agree
+	own := h.nnz
+	for t := range own {
+		own[t] = refine.Hermitian(h.matrix, crs.Triangle(t)).NNZ()
+	}
+	all, err := message.Gather(h.link, own)
+	for _, counts := range all {
+		for t, count := range counts {
+			h.nnz[t] += count
+		}
+	}
+	return err
+}
+
+func (h *rowsOf[T, S]) where() *piece { return &h.piece }
+
+func (h *rowsOf[T, S]) RowEnds() []int { return h.rowEnds }
+
+func (h *rowsOf[T, S]) Values() []T { return h.matrix.Values() }
 
 func (h *rowsOf[T, S]) Renew(values []T) {
 	copy(h.Values(), values)
 	h.diagonal.Store(nil)
 }
 
-// A valueHolder is a holding in T.
-type valueHolder[T crs.Scalar] interface {
-	Values() []T
-	Renew(values []T)
-}
-
-// Renew sets the values of the rank's rows, between two calls of [World.Lead]. It reports whether the matrix is scattered.
-func Renew[T crs.Scalar](w *World, values []T) bool {
-	h, scattered := w.held[factorfile.TypeOf[T]()].(valueHolder[T])
-	if scattered {
-		h.Renew(values)
+func (h *rowsOf[T, S]) serve(c command) {
+	switch c.Op {
+	case opDeal:
+		_ = h.deal(nil) // rank 0 gets the same error
+	case opGather:
+		_, _, _ = h.gather(c)
+	case opPick:
+		h.pick(nil, nil)
+	case opCheck:
+		h.plainlyPasses(c)
+	case opMismatch:
+		_ = h.firstMismatch(c.Turn == engine.Adjoint)
+	case opCheckFinite:
+		_ = h.checkFinite(c)
+	case opMatrixDiagonal:
+		h.collectDiagonal(nil)
+	case opSumRows:
+		h.sumRows(c, nil)
+	case opDeduct:
+		h.deduct(c, crs.Dense[T]{}, crs.Dense[T]{}, nil)
+	case opPass:
+		p := h.read(c)
+		indefinite.Serve(c.Pass, p)
+		lu.Serve(c.Pass, p)
+		leastsquares.Serve(c.Pass, p)
+	case opKeepExponents:
+		h.keepExponents()
+	case opDrift:
+		h.hasDrifted(c)
+	case opRound:
+		h.round(c)
+	case opDropRounded:
+		h.dropRounded()
+	case opDerive:
+		_, _ = h.derive(c)
+	case opUpdate:
+		h.update()
+	case opDrop:
+		delete(h.held, c.name)
 	}
-	return scattered
 }
 
-func (h *rowsOf[T, S]) gather(c command) (*crs.Matrix[T], error) {
-	start, local := h.Matrix.Pattern().Arrays()
-	columns := make([]int, len(local))
+// read returns the piece in the command's form, and turned as that says.
+func (h *rowsOf[T, S]) read(c command) refine.Piece[T] {
+	p := refine.Piece[T]{System: refine.System[T]{Matrix: h.matrix, Form: c.Reading}, Rows: &h.rows, Cols: &h.cols, Threads: c.Threads}
+	if c.Turn != engine.Plain {
+		p.System, p.Rows, p.Cols = p.Transposed(c.Turn == engine.Adjoint), p.Cols, p.Rows
+	}
+	return p
+}
+
+// gather returns on rank 0 the whole pattern, with the values if the command is Valued. All ranks get the same error.
+func (h *rowsOf[T, S]) gather(c command) (_ *crs.Pattern, values []T, err error) {
+	rows, entries := h.wholeSize()
+	what, size := "the pattern of the matrix, on rank 0,", 8
+	if c.Valued {
+		what, size = "the matrix, on rank 0,", 8+scalar.Size[T]()
+	}
+	if h.link.Rank() == 0 {
+		err = engine.CheckMemory(what, int64(entries)*int64(size)+8*int64(rows), 0)
+	}
+	if err := Agree(h.link, err); err != nil {
+		return nil, nil, err
+	}
+	ownStart, local := h.matrix.Pattern().Arrays()
+	start := slices.Clone(ownStart[h.lo+min(1, h.link.Rank()) : h.hi+1])
+	for i := range start {
+		start[i] += before(h.ends, h.link.Rank())
+	}
+	start = message.Concat(&h.rows, start)
+	room := len(local)
+	if h.link.Rank() == 0 {
+		room = entries
+	}
+	columns := make([]int, room)
 	for at, j := range local {
-		columns[at] = int(h.rows[j])
+		columns[at] = int(h.cols.Rows[j])
 	}
-	return Gather(h.link, c.Rows, start[h.lo:h.hi+1], columns, h.Values())
+	if _ = message.Collect(h.link, columns[:len(local)], columns, h.ends); c.Valued {
+		values = message.Concat(&h.rows, h.Values())
+	}
+	if h.link.Err() != nil || h.link.Rank() > 0 {
+		return nil, nil, h.link.Err()
+	}
+	p, err := crs.NewPattern(rows, h.wholeCols, start, columns)
+	return p, values, err
 }
 
 func (h *rowsOf[T, S]) pick(values []T, numbers []uint32) {
 	r := newRoute(h.link, numbers, h.ends)
-	fetch(h.link, &r, values, h.Values(), &h.buffer)
+	fetch(h.link, &r, values, message.Packed(h.Values(), 1))
 }
 
-// anyRank tells rank 0 whether something holds on any.
+// anyRank tells all whether something holds on any.
 func (r *rank) anyRank(holds bool) bool {
-	all, err := message.Gather(r.link, holds)
-	return err != nil || slices.Contains(all, true)
+	first, err := message.FirstFailure(r.link, holds)
+	return err != nil || first >= 0
 }
 
-// plainlyPasses checks each piece by itself. A row that lacks some of its entries allows a gap no more than the whole one does.
-func (h *rowsOf[T, S]) plainlyPasses() bool {
-	values, ghosts := h.bordered.Values(), stage(&h.x, len(h.ghosts))
-	fetch(h.link, &h.mirrors, ghosts, h.Values(), &h.buffer)
-	copy(values[h.start[h.hi]:], ghosts[copy(values[:h.start[h.lo]], ghosts):])
-	return !h.anyRank(refine.System[T]{Matrix: h.bordered, Form: h.Form}.Check(h.threads) != nil)
-}
-
-func (h *rowsOf[T, S]) checkFinite() error {
+func (h *rowsOf[T, S]) checkFinite(c command) error {
 	own := crs.NotFiniteError{Row: -1}
-	if bad, ok := errors.AsType[*crs.NotFiniteError](h.CheckFinite()); ok {
-		own.Row, own.Col, own.Value = int(h.rows[bad.Row]), int(h.rows[bad.Col]), bad.Value
+	if bad, ok := errors.AsType[*crs.NotFiniteError](h.read(c).CheckFinite()); ok {
+		own.Row, own.Col, own.Value = int(h.rows.Rows[bad.Row]), int(h.cols.Rows[bad.Col]), bad.Value
 	}
 	all, err := message.Gather(h.link, own)
 	if first := slices.IndexFunc(all, func(e crs.NotFiniteError) bool { return e.Row >= 0 }); err == nil && first >= 0 {
@@ -161,92 +279,74 @@ func (h *rowsOf[T, S]) checkFinite() error {
 	return err
 }
 
-func (h *rowsOf[T, S]) collectDiagonal(all []T) {
-	own := stage(&h.x, h.hi-h.lo)
-	for k := range own {
-		own[k] = h.Matrix.At(h.lo+k, h.lo+k)
+// copyDiagonal sets that of the rank's own rows.
+func (h *rowsOf[T, S]) copyDiagonal(own []T) {
+	for k := range h.hi - h.lo {
+		own[k] = h.matrix.At(h.lo+k, h.lo+k)
 	}
-	ends, _ := message.Ends(h.link, len(own))
-	_ = message.Collect(h.link, own, all, ends)
 }
 
-// turned returns the matrix of a product.
-func (h *rowsOf[T, S]) turned(c command) refine.System[T] {
-	if c.Turn != engine.Plain {
-		return h.Transposed(c.Turn == engine.Adjoint)
-	}
-	return h.System
+func (h *rowsOf[T, S]) collectDiagonal(all []T) {
+	own := stage(&h.x, h.hi-h.lo)
+	h.copyDiagonal(own)
+	_ = message.Collect(h.link, own, all, h.rowEnds)
+}
+
+// sumPiece returns the piece's part of the sum of each of its rows.
+func (h *rowsOf[T, S]) sumPiece(p refine.Piece[T], unit float64) []float64 {
+	sums := stage(&h.sums, len(p.Rows.Rows))
+	clear(sums)
+	p.SumRows(sums, unit)
+	return sums
 }
 
 func (h *rowsOf[T, S]) sumRows(c command, all []float64) {
-	sums := stage(&h.sums, len(h.rows))
-	clear(sums)
-	h.turned(c).SumRows(sums, c.Unit)
-	addUp(h.rank, sums, h.rows, 1, &h.sumBuffer, all, 1)
+	p := h.read(c)
+	message.Sum(p.Rows, all, h.sumPiece(p, c.Unit), 1)
 }
 
-// addUp adds the ranks' rows of so many columns to those of rank 0's block.
-func addUp[E crs.Scalar](r *rank, own []E, rows []int32, width int, buffer *[]E, all []E, stride int) {
-	fold(r, own, rows, width, buffer, func(from []E, rows []int32) {
-		for k, i := range rows {
-			if width == 1 {
-				all[int(i)*stride] += from[k]
-				continue
-			}
-			for j, term := range from[k*width:][:width] {
-				all[int(i)*stride+j] += term
-			}
-		}
-	})
+// deductPiece returns minus the piece's product with the rows in h.x and, if they are wanted, the sizes of its terms.
+func (h *rowsOf[T, S]) deductPiece(p refine.Piece[T], width int, sized bool) (r []T, sizes []float64) {
+	rows, cols := p.Dims()
+	if r = stage(&h.residual, rows*width); sized {
+		sizes = stage(&h.sums, rows*width)
+	}
+	clear(r)
+	if clear(sizes); cols > 0 {
+		p.Deduct(crs.Dense[T]{Rows: rows, Cols: width, Stride: width, Data: r}, crs.Dense[T]{Rows: cols, Cols: width, Stride: width, Data: h.x[:cols*width]}, sizes)
+	}
+	return r, sizes
 }
 
 func (h *rowsOf[T, S]) deduct(c command, r, x crs.Dense[T], sizes []float64) {
-	n, width := len(h.rows), c.Columns
-	block := func(buffer *[]T) crs.Dense[T] {
-		return crs.Dense[T]{Rows: n, Cols: width, Stride: width, Data: stage(buffer, n*width)}
+	p, width := h.read(c), c.Columns
+	message.LendTo(p.Cols, stage(&h.x, len(p.Cols.Rows)*width), message.Block[T]{Data: x.Data, Width: width, Stride: x.Stride})
+	ownR, ownSizes := h.deductPiece(p, width, c.Sized)
+	if message.Fold(p.Rows, message.Block[T]{Data: r.Data, Width: width, Stride: r.Stride}, ownR, message.Add); c.Sized {
+		message.Fold(p.Rows, message.Block[float64]{Data: sizes, Width: width, Stride: r.Stride}, ownSizes, message.Add)
 	}
-	ownX, ownR, ownSizes := block(&h.x), block(&h.residual), []float64(nil)
-	if c.Sized {
-		ownSizes = stage(&h.sums, n*width)
-	}
-	lend(h.rank, ownX.Data, h.rows, width, &h.buffer, func(to []T, rows []int32) { end[T]{Dense: x}.move(to, rows, width, true) })
-	clear(ownR.Data)
-	clear(ownSizes)
-	h.turned(c).Deduct(ownR, ownX, ownSizes)
-	if addUp(h.rank, ownR.Data, h.rows, width, &h.buffer, r.Data, r.Stride); c.Sized {
-		addUp(h.rank, ownSizes, h.rows, width, &h.sumBuffer, sizes, r.Stride)
-	}
-}
-
-func (h *rowsOf[T, S]) measure(largest []uint64, scale []float64) {
-	own := stage(&h.sums, len(h.rows))
-	lend(h.rank, own, h.rows, 1, &h.sumBuffer, func(to []float64, rows []int32) { pick(to, scale, rows) })
-	fold(h.rank, indefinite.Largest(h.System, own, h.threads), h.rows, 1, new([]uint64), func(from []uint64, rows []int32) {
-		for k, i := range rows {
-			largest[i] = max(largest[i], from[k])
-		}
-	})
 }
 
 func (h *rowsOf[T, S]) keepExponents() {
 	h.exponents = indefinite.Exponents(h.exponents, h.Values())
 }
 
-func (h *rowsOf[T, S]) hasDrifted() bool {
-	return h.anyRank(indefinite.Drifts(h.Values(), h.exponents, h.threads))
+func (h *rowsOf[T, S]) hasDrifted(c command) bool {
+	return h.anyRank(indefinite.Drifts(h.Values(), h.exponents, c.Threads))
 }
 
-// round returns the rank's copy in single precision, which is never checked, and on rank 0 the largest of all ranks.
-func (h *rowsOf[T, S]) round() (single *rowsOf[S, S], largest float64) {
-	single, exists := h.held[factorfile.TypeOf[S]()].(*rowsOf[S, S])
+// round returns the rank's copy in single precision, which is never checked, and the largest of all ranks.
+func (h *rowsOf[T, S]) round(c command) (single *rowsOf[S, S], largest float64) {
+	own := name{h.number, factorfile.TypeOf[S]()}
+	single, exists := h.held[own].(*rowsOf[S, S])
 	if !exists {
-		single = &rowsOf[S, S]{rank: h.rank, piece: h.piece, System: refine.System[S]{Form: h.Form}, threads: h.threads}
-		h.held[factorfile.TypeOf[S]()] = single
+		single = &rowsOf[S, S]{rank: h.rank, piece: h.piece, number: h.number, nnz: h.nnz}
+		h.held[own] = single
 	}
-	single.Matrix, largest = engine.Round(single.Matrix, h.Matrix, h.threads)
+	single.matrix, largest = engine.Round(single.matrix, h.matrix, c.Threads)
 	single.diagonal.Store(nil)
-	all, _ := message.Gather(h.link, largest)
-	return single, slices.Max(append(all, largest))
+	all, _ := message.Max(h.link, []float64{largest})
+	return single, all[0]
 }
 
-func (h *rowsOf[T, S]) dropRounded() { delete(h.held, factorfile.TypeOf[S]()) }
+func (h *rowsOf[T, S]) dropRounded() { delete(h.held, name{h.number, factorfile.TypeOf[S]()}) }

@@ -19,11 +19,11 @@ import (
 )
 
 // Backend returns the job as a place to factor.
-func (w *World) Backend() engine.Backend { return w.backend(false) }
+func (w *World) Backend() engine.Backend { return w.backend(0) }
 
-// backend is for the scattered matrix, or for whole ones.
-func (w *World) backend(scattered bool) engine.Backend {
-	c := command{Op: opCreate, Scattered: scattered}
+// backend is for the scattered matrix of a number, or for whole ones if that is zero.
+func (w *World) backend(matrix int) engine.Backend {
+	c := command{Op: opCreate, name: name{Matrix: matrix}}
 	return engine.Backend{Float32: newCholesky[float32](w, c), Float64: newCholesky[float64](w, c), Complex64: newCholesky[complex64](w, c), Complex128: newCholesky[complex128](w, c),
 		Pivoting: []any{newPivoted[float32](w, c), newPivoted[float64](w, c), newPivoted[complex64](w, c), newPivoted[complex128](w, c)}, Orders: w.orders}
 }
@@ -72,7 +72,7 @@ func (s *spread[T]) create(w *World, p *part[T], own method, a *symbolic.Analysi
 		}
 		s.listPlanned(m)
 		share, err := p.deal(m, assigner, a.Entries(), signs)
-		if c.Scattered { // and so the analysis is this engine's alone
+		if c.Matrix > 0 { // and so the analysis is this engine's alone
 			a.Strip()
 			*a.Pattern() = crs.Pattern{}
 		}

@@ -9,9 +9,10 @@ import (
 
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
+	"github.com/tacho-solver/tacho/internal/method/leastsquares"
 	"github.com/tacho-solver/tacho/internal/order/dissect"
-	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/perf"
 )
@@ -27,7 +28,7 @@ type World struct {
 
 // NewWorld returns that of one rank.
 func NewWorld(network message.Network, library string) *World {
-	return &World{rank: rank{link: &message.Link{Network: network}, parts: map[int]method{}}, library: library, jobs: make(chan func())}
+	return &World{rank: rank{link: &message.Link{Network: network}, parts: map[int]method{}, held: map[name]holding{}}, library: library, jobs: make(chan func())}
 }
 
 // Run is [World.Lead] in a new world.
@@ -121,13 +122,15 @@ type command struct {
 	Op     operation
 	Factor int
 
-	// These are of a new factor, which Pivots unless it is Cholesky's, and whose matrix may be Scattered.
-	Type                     factorfile.Type
-	Pivots, Large, Scattered bool
-	Form                     frontal.Form
-	Threads, Rows            int
-	MaxMemory                int64
-	Regularization, Floor    float64
+	// The name is that of a scattered matrix, or has only the Type of a whole one.
+	name
+
+	// These are of a new factor, which Pivots unless it is Cholesky's.
+	Pivots, Large         bool
+	Form                  frontal.Form
+	Threads, Rows         int
+	MaxMemory             int64
+	Regularization, Floor float64
 
 	// These are of an attempt with pivoting, which may be Rescaled, and has Changed the pivots or not.
 	Rescaled, Replay, Changed bool
@@ -138,10 +141,14 @@ type command struct {
 	Columns, Width int
 	FromTwin       bool
 
-	// A pass over a scattered matrix may Turn it. Its sums have a Unit, and its products are Sized or not.
-	Turn  engine.Op
-	Unit  float64
-	Sized bool
+	// A pass over a scattered matrix has a Reading of it, and may Turn it. Its sums have a Unit, its products are Sized or not,
+	// and its gathering is Valued or not.
+	Pass          refine.Pass
+	Derivation    leastsquares.Derivation
+	Reading       refine.Form
+	Turn          engine.Op
+	Unit          float64
+	Sized, Valued bool
 }
 
 type operation int
@@ -158,28 +165,31 @@ const (
 	opClose
 
 	// From here on they are of a scattered matrix.
-	opScatter
+	opDeal
 	opGather
 	opPick
 	opCheck
+	opMismatch
 	opCheckFinite
 	opMatrixDiagonal
 	opSumRows
 	opDeduct
-	opMeasure
+	opPass
 	opKeepExponents
 	opDrift
 	opRound
 	opDropRounded
+	opDerive
+	opUpdate
+	opDrop
 )
 
 // A rank is the state that every process has.
 type rank struct {
 	link     *message.Link
 	parts    map[int]method
-	held     map[factorfile.Type]holding // a scattered matrix, and its copy in single precision
-	heldEnds []int                       // of each rank's values of it
-	list     []int32                     // on rank 0, the rows that another has named
+	held     map[name]holding
+	matrices int // that have been held
 	usage    Usage
 }
 
@@ -206,10 +216,10 @@ func (r *rank) serve(ctx context.Context) (err error) {
 			err = r.receive(c)
 		case opFactor, opSolve, opDiagonal:
 			err = r.parts[c.Factor].serve(ctx, c)
-		case opScatter:
-			newHolding(r, c).serve(c)
+		case opDeal:
+			newHolding(r, c.Type).serve(c)
 		default:
-			r.held[c.Type].serve(c) // after an error the next command fails
+			r.held[c.name].serve(c) // after an error the next command fails
 		}
 	}
 	return err

@@ -11,3 +11,9 @@ func (a *Analysis) Strip() { a.entries.List, a.tree.Rel = nil, nil }
 
 // Len returns the number of entries, also after [Analysis.Strip].
 func (e *Entries) Len() int { return int(e.Start[len(e.Start)-1]) }
+
+// Borrow returns a copy that shares the memory, and may be stripped, and have its pattern emptied, without harm to this one.
+func (a Analysis) Borrow() *Analysis {
+	a.pattern, a.tree, a.entries = new(*a.pattern), new(*a.tree), new(*a.entries)
+	return &a
+}

@@ -59,7 +59,7 @@ func (s System[T]) Mirror(x T) T {
 // NNZ counts the entries that the stored ones stand for.
 func (s System[T]) NNZ() (count int) {
 	if s.Shares != nil {
-		_, _, count = s.Shares.Size()
+		_, _, _, count = s.Shares.Size()
 		return count
 	}
 	rows := s.rows()
@@ -154,7 +154,7 @@ func (s System[T]) Check(threads int) error {
 		return nil
 	}
 	if s.Shares != nil {
-		return s.checkShares(threads)
+		return s.Led().Check()
 	}
 	if s.Triangle == 0 {
 		// A factorization reads one triangle, and would not notice a NaN in the other.
@@ -181,7 +181,7 @@ func (s System[T]) Check(threads int) error {
 // CheckFinite returns a [*crs.NotFiniteError] if an entry that counts is infinite or NaN.
 func (s System[T]) CheckFinite() error {
 	if s.Shares != nil {
-		return s.Shares.CheckFinite()
+		return s.Led().CheckFinite()
 	}
 	if err := s.Matrix.CheckFinite(); err == nil || s.Triangle == 0 {
 		return err

@@ -12,17 +12,16 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/cholesky/cluster"
 	"github.com/tacho-solver/tacho/cholesky/cuda"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/gpu"
 	"github.com/tacho-solver/tacho/internal/measure/gpubench"
 	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
-	"github.com/tacho-solver/tacho/internal/sys/sealed"
 )
 
 // OnGPU runs body with the settings' factors on the first GPU.
@@ -63,7 +62,7 @@ func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 		if err != nil {
 			return err
 		}
-		s.backend = (*tacho.Backend)(sealed.New((*ranks.World)(w).Scattering(nil)))
+		s.backend, s.world = w.Backend(), (*ranks.World)(w)
 		s.afterwards = func(_ context.Context, run *report.Run) error {
 			usage, err := w.Usage()
 			if err != nil {
@@ -88,6 +87,12 @@ func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 		}
 		return body()
 	})
+}
+
+type world = ranks.World
+
+func deal[T crs.Scalar](w *world, a *crs.Matrix[T], threads int) (*engine.Backend, error) {
+	return ranks.Deal(w, a, threads)
 }
 
 // startGrace lets one rank print why MPI did not start, before the exit of another makes the launcher end it.

@@ -162,23 +162,30 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 	if c.Method, c.Pivoting.Signs = j.Method, o.Pivoting.Signs; !pivots {
 		c.Method = factor.Cholesky
 	}
-	if o.Semidefinite = j.Semidefinite; c.IsLeastSquares(j.a.Matrix.Pattern()) || j.Semidefinite {
-		return o, j.leaveAnalysis(ctx, &o)
+	if o.Semidefinite = j.Semidefinite; c.IsLeastSquares(j.a.Outline().Pattern()) || j.Semidefinite {
+		if err = j.leaveAnalysis(ctx, &o); err == nil {
+			err = j.deal(ctx, &o)
+		}
+		return o, err
 	}
 	if pivots && !j.QuasiDefinite && (j.Method == "" || j.Method == factor.LDL) {
 		j.halveComplexSymmetric(ctx, &c)
 	}
+	if err := j.deal(ctx, &o); err != nil {
+		return o, err
+	}
+	c.Backend = j.dealt
 	if o.Backend != nil {
 		j.unstage = engine.Staging((*sealed.Box[engine.Backend])(o.Backend).Open(), j.a.Matrix, o.Mixed)
 	}
-	structures, _, err := method.Prepare(ctx, j.a.Matrix, &c)
+	structures, _, err := method.Prepare(ctx, j.a.Outline(), &c)
 	if err != nil {
 		return o, err
 	}
 	o.Analysis = new(tacho.Analysis)
 	(*sealed.Box[method.Analysis])(o.Analysis).Open().Structures = structures
 	structure := structures.Structure
-	j.a.Form = structures.Form()
+	j.a = j.a.As(structures.Form())
 	if structure == nil {
 		j.noteGeneral(structures.General)
 		return o, nil
@@ -189,6 +196,31 @@ func (j *typed[T]) analyze(ctx context.Context) (o tacho.Options, err error) {
 		noteSupernodes(j.run, structure)
 	}
 	return o, nil
+}
+
+// dealtEntries make a matrix worth a collection, so that the analysis takes its place.
+const dealtEntries = 1 << 18
+
+// deal gives the rows to the ranks of an MPI job, as a part of reading, unless an earlier run has.
+func (j *typed[T]) deal(ctx context.Context, o *tacho.Options) error {
+	if j.world == nil {
+		return nil
+	}
+	if j.dealt == nil {
+		if err := j.run.Extend(ctx, engine.Reading, func(context.Context) (err error) {
+			if j.dealt, err = deal(j.world, j.a.Matrix, o.Threads); err != nil {
+				return err
+			}
+			if j.a = (refine.System[T]{Shares: j.dealt.Shares.(refine.Shares[T])}).As(j.a.Form); j.a.Stored() > dealtEntries {
+				memory.Release()
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	o.Backend = (*tacho.Backend)(sealed.New(*j.dealt))
+	return nil
 }
 
 // leaveAnalysis completes the options of a method that analyzes a matrix of its own making.
@@ -204,7 +236,7 @@ func (j *typed[T]) leaveAnalysis(ctx context.Context, o *tacho.Options) error {
 		return nil
 	}
 	return j.run.Extend(ctx, engine.Reading, func(ctx context.Context) (err error) {
-		rows, _ := j.a.Matrix.Dims()
+		rows, _ := j.a.Dims()
 		j.weights, err = j.Files.Weights(ctx, j.WeightsFile, rows)
 		o.Fit.Weights = j.weights
 		return err
@@ -213,7 +245,7 @@ func (j *typed[T]) leaveAnalysis(ctx context.Context, o *tacho.Options) error {
 
 // halveComplexSymmetric keeps one triangle of a file that is so, unless its values make it Hermitian too.
 func (j *typed[T]) halveComplexSymmetric(ctx context.Context, c *method.Config) {
-	if j.matrix.IsComplex() && j.matrix.Header.Symmetry == matrixmarket.Symmetric && j.a.Triangle == 0 {
+	if j.matrix.IsComplex() && j.matrix.Header.Symmetry == matrixmarket.Symmetric && j.a.Triangle == 0 && j.dealt == nil {
 		_ = j.run.Extend(ctx, engine.Reading, func(context.Context) error { // which cannot fail
 			if j.a.Matrix.CheckHermitian(j.Files.Threads) != nil {
 				j.a = refine.System[T]{Matrix: j.a.Matrix.Triangle(crs.Upper, 0), Form: refine.Form{ComplexSymmetric: true, Triangle: crs.Upper}}
@@ -234,7 +266,7 @@ func (j *typed[T]) noteGeneral(analysis *lu.Analysis) {
 	if j.Method != "" || len(analysis.Ends) < j.run.N {
 		return
 	}
-	if unequal, ok := errors.AsType[*crs.NotSymmetricError](j.a.Matrix.CheckHermitian(j.Files.Threads)); ok && unequal.OnlyTriangle != 0 {
+	if unequal, ok := errors.AsType[*crs.NotSymmetricError](j.a.As(refine.Form{Hermitian: true}).Check(j.Files.Threads)); ok && unequal.OnlyTriangle != 0 {
 		j.run.Warnf("triangle", "the matrix is triangular, and is solved as such; pass --triangle %v if it stands for a symmetric matrix", unequal.OnlyTriangle)
 	}
 }
@@ -258,7 +290,7 @@ func (j *typed[T]) pivoting(ctx context.Context) (p tacho.Pivoting, err error) {
 
 // factor runs the first factorization, and then those of --repeat.
 func (j *typed[T]) factor(ctx context.Context, o *tacho.Options) (*tacho.Factor[T], error) {
-	nnz := int64(j.a.Matrix.NNZ())
+	nnz := int64(j.a.Stored())
 	if o.Analysis != nil {
 		nnz, _ = o.Analysis.Counts()
 	}
@@ -268,13 +300,10 @@ func (j *typed[T]) factor(ctx context.Context, o *tacho.Options) (*tacho.Factor[
 	var f *tacho.Factor[T]
 	if err := j.within(ctx, engine.Analyzing, func(maxMemory int64) (err error) {
 		o.MaxMemory = maxMemory
-		f, err = tacho.Factorize(ctx, j.a.Matrix, o)
+		f, err = tacho.Factorize(ctx, j.a.Outline(), o)
 		return err
 	}); err != nil {
 		return nil, err
-	}
-	if a := handleOf(f).System(); a.Shares != nil {
-		j.a = a
 	}
 	return f, j.repeat(0, func() error { return f.Refactorize(ctx, j.a.Matrix) })
 }

@@ -229,10 +229,12 @@ type typed[T crs.Scalar] struct {
 	meanwhile  func() // a part of the check that another thread can do while b is made
 	// unstage, if not nil, ends the staging of the values on a back end.
 	unstage func()
+	// dealt, if not nil, is the back end whose ranks hold the matrix.
+	dealt *engine.Backend
 }
 
 func (j *typed[T]) in(run *job) numeric {
-	again := &typed[T]{job: run, a: j.a, onSet: j.onSet, byParts: j.byParts}
+	again := &typed[T]{job: run, a: j.a, onSet: j.onSet, byParts: j.byParts, dealt: j.dealt}
 	if again.changes = j.changes; j.changes != nil {
 		again.a = j.changes.before
 	}
@@ -242,10 +244,10 @@ func (j *typed[T]) in(run *job) numeric {
 	return again
 }
 
-// read reads the matrix, and the right-hand sides if they are in a file, unless an earlier run has. That may have scattered it.
-func (j *typed[T]) read(ctx context.Context) (err error) {
-	if j.a, err = j.a.Whole(); err != nil || j.a.Matrix != nil {
-		return err
+// read reads the matrix, and the right-hand sides if they are in a file, unless an earlier run has.
+func (j *typed[T]) read(ctx context.Context) error {
+	if j.a.Matrix != nil || j.a.Shares != nil {
+		return nil
 	}
 	return j.run.Extend(ctx, engine.Reading, func(ctx context.Context) (err error) {
 		switch {

@@ -73,6 +73,7 @@ type Settings struct {
 	Ranks                                           int
 
 	backend *tacho.Backend
+	world   *world // of the back end, if that is an MPI job
 	onGPU   bool
 	several bool // files are given
 	// afterwards, if not nil, adds what the back end knows of a run.

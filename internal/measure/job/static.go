@@ -7,6 +7,7 @@ import (
 
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/measure/machine"
 )
 
@@ -21,4 +22,10 @@ func IsToldByAnother(context.Context, error) bool { return false }
 
 func predictOnRanks[T crs.Scalar](*job, *cholesky.Analysis, func(int64) int64) error {
 	return machine.Unlinked("libmpi")
+}
+
+type world struct{}
+
+func deal[T crs.Scalar](*world, *crs.Matrix[T], int) (*engine.Backend, error) {
+	return nil, machine.Unlinked("libmpi")
 }

@@ -62,7 +62,7 @@ func (p Pivoting) Options(rows int, limits engine.Limits) (Options, error) {
 
 // DiagonalSigns returns the signs of a diagonal. A zero belongs to the other block than the first entry that is not zero.
 func DiagonalSigns[T crs.Scalar](a refine.System[T]) []int {
-	rows, _ := a.Matrix.Dims()
+	rows, _ := a.Dims()
 	signs, ofZero := make([]int, rows), 0
 	for i := range signs {
 		if d := a.Diagonal(i); d != 0 {

@@ -38,6 +38,7 @@ type Factorizer[T scalar.Number] struct {
 	*frontal.Factorizer[T]
 	Refined, Anew bool
 	flops         float64
+	entries       int   // of the matrix
 	patience      int64 // the operations that delays may add before the matrix is scaled another way
 
 	scaling scaling[T]
@@ -61,7 +62,7 @@ func NewFactorizer[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T]
 func newIn[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Options, place frontal.Place[T]) (_ *Factorizer[T], err error) {
 	f := &Factorizer[T]{Refined: o.Refined, Anew: o.Anew, start: a.Scale()}
 	_, f.flops = a.Counts()
-	f.setPatience(a.Pattern().NNZ())
+	f.setEntries(a.Pattern().NNZ())
 	if f.Factorizer, err = place.New(a, kernels, frontal.Options{Form: o.Form, Threads: o.Threads, Threshold: o.Threshold,
 		Signs: o.Signs, Regularization: o.Regularization, Floor: o.Floor}, frontal.NewBudget(o.Limits)); err != nil {
 		return nil, err
@@ -72,8 +73,8 @@ func newIn[T scalar.Number](a *symbolic.Analysis, kernels *kernel.Set[T], o Opti
 	return f, nil
 }
 
-func (f *Factorizer[T]) setPatience(entries int) {
-	f.patience = int64(min(f.flops+matchingFlops*float64(entries), frontal.MaxFlops))
+func (f *Factorizer[T]) setEntries(entries int) {
+	f.entries, f.patience = entries, int64(min(f.flops+matchingFlops*float64(entries), frontal.MaxFlops))
 }
 
 // Run factors the matrix that has these values. One that is not finite gives [ErrOverflow], and a singular one a

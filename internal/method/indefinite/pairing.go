@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
@@ -37,16 +38,20 @@ type Pairing struct {
 	Scale   []float64 // under which the pairs are good pivots
 }
 
-// Pair returns nil for a matrix that has too few weak rows, or is not finite.
-func Pair[T scalar.Number](ctx context.Context, a refine.System[T], limits engine.Limits) (*Pairing, error) {
-	s, values := scaling[T]{Number: frontal.NewNumber[T](), triangle: a.Triangle, threads: limits.Threads}, a.Matrix.Values()
-	s.start, s.columns = a.Matrix.Pattern().Arrays()
+// Pair returns nil for a matrix that has too few weak rows, or is not finite. It takes the pattern too, which shares lack.
+func Pair[T scalar.Number](ctx context.Context, a refine.System[T], p *crs.Pattern, limits engine.Limits) (*Pairing, error) {
+	s := scaling[T]{Number: frontal.NewNumber[T](), triangle: a.Triangle, threads: limits.Threads}
+	s.shares, _ = a.Shares.(Shares[T])
+	s.start, s.columns = p.Arrays()
 	n := len(s.start) - 1
-	if !s.hasWeakRows(a) || engine.CheckMemory("", matchingBytes(n, len(values)), 0) != nil {
-		return nil, nil
+	if weak, err := s.hasWeakRows(a); !weak || engine.CheckMemory("", matchingBytes(n, p.NNZ()), 0) != nil {
+		return nil, err
 	}
 	task.Step(ctx, "matching")
-	g := s.graph(values)
+	g, err := s.graph(a.Values())
+	if err != nil {
+		return nil, err
+	}
 	if len(g.Costs) == 0 || slices.Min(g.Costs) <= costOf(math.Inf(1)) {
 		return nil, nil
 	}
@@ -93,23 +98,47 @@ func equilibrateCosts(g *matching.Graph, threads int) (steps []int16) {
 	return steps
 }
 
-// hasWeakRows looks at a sample of the rows.
-func (s *scaling[T]) hasWeakRows(a refine.System[T]) bool {
-	const samples = 1000
-	weak, values, random := 0, a.Matrix.Values(), rand.New(rand.NewPCG(1, 4))
-	for range samples {
-		i := random.IntN(len(s.start) - 1)
+// hasWeakRows looks at the first entries in a sample of the rows.
+func (s *scaling[T]) hasWeakRows(a refine.System[T]) (bool, error) {
+	const samples, longest = 1000, 100
+	var rows [samples]int
+	random := rand.New(rand.NewPCG(1, 4))
+	for k := range rows {
+		rows[k] = random.IntN(len(s.start) - 1)
+	}
+	head := func(i int) (lo, hi int) {
+		lo, hi = s.span(i)
+		return lo, min(hi, lo+longest)
+	}
+	values, numbers := a.Values(), []uint32(nil)
+	if s.shares != nil {
+		for _, i := range slices.Compact(slices.Sorted(slices.Values(rows[:]))) {
+			for p, hi := head(i); p < hi; p++ {
+				numbers = append(numbers, uint32(p))
+			}
+		}
+		values = make([]T, len(numbers))
+		if err := s.shares.Pick(values, numbers); err != nil {
+			return false, err
+		}
+	}
+	weak := 0
+	for _, i := range rows {
 		own, isWeak := math.Abs(a.Diagonal(i)), false
-		lo, hi := s.span(i)
-		for p := lo; p < min(hi, lo+samples/10) && !isWeak; p++ {
-			size := s.Largest(values[p:p+1]) / weakRatio
-			isWeak = size > own && size > math.Abs(a.Diagonal(s.columns[p]))
+		lo, hi := head(i)
+		at := lo
+		if s.shares != nil {
+			at, _ = slices.BinarySearch(numbers, uint32(lo))
+		}
+		for k := 0; k < hi-lo && !isWeak; k++ {
+			size := s.Largest(values[at+k:][:1]) / weakRatio
+			isWeak = size > own && size > math.Abs(a.Diagonal(s.columns[lo+k]))
 		}
 		if isWeak {
 			weak++
 		}
 	}
-	return weak > weakShare*samples
+	return weak > weakShare*samples, nil
 }
 
 // splitCycles pairs neighbours along the paths and cycles of a matching. A cycle starts after its strongest diagonal

@@ -30,7 +30,7 @@ func NewRemote[T crs.Scalar](a *symbolic.Analysis, o Options, place frontal.Plac
 func (r *Remote[T]) Factor(ctx context.Context, a refine.System[T]) error {
 	if f := r.host.factorizer; a.Shares != nil {
 		f.scaling.shares = a.Shares.(Shares[T])
-		f.setPatience(a.Stored())
+		f.setEntries(a.Stored())
 	}
 	return r.host.Factor(ctx, a)
 }

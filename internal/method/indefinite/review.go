@@ -142,28 +142,28 @@ func (f *Factorizer[T]) improve(values []T, growth float64, current error) (agai
 
 // balance moves the scaling from the factor's own, old, by a step of the power method. It returns the gain to expect.
 func (f *Factorizer[T]) balance(values []T, old []float64) (gain float64, err error) {
-	s, values, err := f.scaling.whole(values)
-	if err != nil {
+	s, z, y := &f.scaling, slices.Repeat([]float64{1}, len(old)), make([]float64, len(old))
+	if err := s.multiply(values, y, old, z); err != nil {
 		return 0, err
 	}
-	z, y := slices.Repeat([]float64{1}, len(old)), make([]float64, len(old))
-	multiply := func() {
-		clear(y)
-		s.eachNonzero(values, func(i, j int, size float64) { y[i] += size * old[i] * old[j] * z[j] })
-	}
-	multiply()
 	var before, after float64
 	for seed := range probes {
 		f.solveRandom(seed, func(i int) float64 { return y[i] }, func(i int, size float64) {
 			z[i], before = max(z[i], size), max(before, size)
 		})
 	}
-	multiply()
+	if err := s.multiply(values, y, old, z); err != nil {
+		return 0, err
+	}
 	if !s.move(values, func(i int) int { return (exponentOf(math.Float64bits(z[i])) - exponentOf(math.Float64bits(y[i]))) >> 1 }) {
 		return 0, nil
 	}
-	clear(y)
-	s.eachNonzero(values, func(i, j int, size float64) { y[i] += size * s.scale[i] * s.scale[j] })
+	for i := range z {
+		z[i] = 1
+	}
+	if err := s.multiply(values, y, s.scale, z); err != nil {
+		return 0, err
+	}
 	for seed := range probes {
 		f.solveRandom(seed, func(i int) float64 { return y[i] * old[i] / s.scale[i] }, func(i int, size float64) {
 			after = max(after, size*old[i]/s.scale[i])

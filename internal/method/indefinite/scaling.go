@@ -56,20 +56,43 @@ func (s *scaling[T]) span(i int) (lo, hi int) {
 	return lo, hi
 }
 
-// eachNonzero visits those of the whole matrix. A shift counts as one more on the diagonal.
-func (s *scaling[T]) eachNonzero(values []T, visit func(i, j int, size float64)) {
+// shifted stands for the number of the shift's entry.
+const shifted = -1
+
+// eachEntry visits those of the whole matrix, with the numbers of their values. A shift counts as one more on the diagonal.
+func (s *scaling[T]) eachEntry(visit func(i, j, p int)) {
 	for i := range len(s.start) - 1 {
 		if s.shift > 0 {
-			visit(i, i, s.shift)
+			visit(i, i, shifted)
 		}
 		for p, hi := s.span(i); p < hi; p++ {
-			if j, size := s.columns[p], s.FromBits(s.Bits(values[p])); size > 0 {
-				if visit(i, j, size); s.triangle != 0 && i != j {
-					visit(j, i, size)
-				}
+			j := s.columns[p]
+			if visit(i, j, p); s.triangle != 0 && i != j {
+				visit(j, i, p)
 			}
 		}
 	}
+}
+
+// multiply sets y = |S A S| z, for any S.
+func (s *scaling[T]) multiply(values []T, y, scale, z []float64) error {
+	if s.shares != nil {
+		for i := range y {
+			y[i] = s.shift * scale[i] * scale[i] * z[i]
+		}
+		return s.shares.Each(refine.ScaledProduct, func(p refine.Piece[T]) { addProduct(p, y, scale, z) })
+	}
+	clear(y)
+	s.eachEntry(func(i, j, p int) {
+		size := s.shift
+		if p != shifted {
+			size = s.FromBits(s.Bits(values[p]))
+		}
+		if size > 0 {
+			y[i] += size * scale[i] * scale[j] * z[j]
+		}
+	})
+	return nil
 }
 
 // equilibrate scales a matrix, from a start that may be nil, and reports whether all is finite.
@@ -176,7 +199,7 @@ func (s *scaling[T]) measure(values []T) {
 	}
 	switch {
 	case s.shares != nil:
-		s.shares.Measure(s.largest, s.scale)
+		_ = s.shares.Each(refine.LargestEntries, func(p refine.Piece[T]) { raiseLargest(p, s.largest, s.scale) }) // an attempt meets the error again
 	case s.threads == 1 || s.triangle != 0:
 		s.measureRows(values, 0, len(s.scale))
 	default:

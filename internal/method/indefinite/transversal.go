@@ -12,6 +12,7 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/method/matching"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
@@ -34,16 +35,15 @@ const (
 // match replaces the scaling with the equilibration nearest to that of the transversal, and finds the structural rank.
 func (f *Factorizer[T]) match(values []T) error {
 	s, n := &f.scaling, len(f.scaling.scale)
-	whole, all, err := s.whole(values)
-	if err != nil {
-		return err
-	}
-	bytes := matchingBytes(n, len(all))
+	bytes := matchingBytes(n, f.entries)
 	if err := f.Budget.Reserve(bytes); err != nil {
 		return err
 	}
 	defer f.Budget.Release(bytes)
-	g := whole.graph(all)
+	g, err := s.graph(values)
+	if err != nil {
+		return err
+	}
 	lowerCosts(g, f.UsefulThreads, s.steps())
 	a, err := matching.Cheapest(f.ctx, g, matchingVisits, 0)
 	if err != nil || !s.move(values, func(i int) int { return int(a.RowDual[i]+a.ColumnDual[i]) >> (1 + costBits) }) {
@@ -87,27 +87,72 @@ func costOf(size float64) int16 {
 	return int16(exponentBias<<costBits - int(math.Float64bits(size)>>(52-costBits)))
 }
 
-// graph returns that of the nonzeros, in which an entry costs about minus its logarithm in A.
-func (s *scaling[T]) graph(values []T) *matching.Graph {
+// noCost is that of a zero.
+const noCost = math.MaxInt16
+
+// costs returns about minus the logarithm of each value.
+func (s *scaling[T]) costs(values []T) []int16 {
+	costs := memory.Raw[int16](len(values))
+	task.Chunks(s.threads, len(values), 8*rowsPerTask, func(_, lo, hi int) {
+		for p := lo; p < hi; p++ {
+			if costs[p] = noCost; values[p] != 0 {
+				costs[p] = costOf(s.FromBits(s.Bits(values[p])))
+			}
+		}
+	})
+	return costs
+}
+
+// graph returns that of the nonzeros, with their costs. Of a matrix in shares it gathers those, and the pattern if it has none.
+func (s scaling[T]) graph(values []T) (*matching.Graph, error) {
+	if s.shares == nil {
+		return s.graphOf(s.costs(values)), nil
+	}
+	if s.start == nil {
+		p, err := s.shares.Pattern()
+		if err != nil {
+			return nil, err
+		}
+		s.start, s.columns = p.Arrays()
+	}
+	var costs []int16
+	if err := s.shares.Each(refine.MatchingCosts, func(p refine.Piece[T]) { costs = gatherCosts(p) }); err != nil {
+		return nil, err
+	}
+	return s.graphOf(costs), nil
+}
+
+func (s *scaling[T]) graphOf(costs []int16) *matching.Graph {
 	n := len(s.start) - 1
-	if s.triangle == 0 && s.shift == 0 && !slices.Contains(values, 0) { // the pattern is the graph
-		g := &matching.Graph{Columns: n, Start: s.start, Adj: memory.Raw[int32](len(values)), Costs: memory.Raw[int16](len(values))}
-		task.Chunks(s.threads, len(values), 8*rowsPerTask, func(_, lo, hi int) {
+	if s.triangle == 0 && s.shift == 0 && !slices.Contains(costs, noCost) { // the pattern is the graph
+		g := &matching.Graph{Columns: n, Start: s.start, Adj: memory.Raw[int32](len(costs)), Costs: costs}
+		task.Chunks(s.threads, len(costs), 8*rowsPerTask, func(_, lo, hi int) {
 			for p := lo; p < hi; p++ {
-				g.Adj[p], g.Costs[p] = int32(s.columns[p]), costOf(s.FromBits(s.Bits(values[p])))
+				g.Adj[p] = int32(s.columns[p])
 			}
 		})
 		return g
 	}
 	start := make([]int, n+2)
-	s.eachNonzero(values, func(i, _ int, _ float64) { start[i+2]++ })
+	s.eachEntry(func(i, _, p int) {
+		if p == shifted || costs[p] != noCost {
+			start[i+2]++
+		}
+	})
 	for i := range n {
 		start[i+2] += start[i+1]
 	}
 	g := &matching.Graph{Columns: n, Start: start[:n+1], Adj: memory.Raw[int32](start[n+1]), Costs: memory.Raw[int16](start[n+1])}
-	s.eachNonzero(values, func(i, j int, size float64) {
-		g.Adj[start[i+1]], g.Costs[start[i+1]] = int32(j), costOf(size)
-		start[i+1]++
+	ofShift := costOf(s.shift)
+	s.eachEntry(func(i, j, p int) {
+		cost := ofShift
+		if p != shifted {
+			cost = costs[p]
+		}
+		if cost != noCost {
+			g.Adj[start[i+1]], g.Costs[start[i+1]] = int32(j), cost
+			start[i+1]++
+		}
 	})
 	return g
 }

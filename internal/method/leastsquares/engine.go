@@ -43,13 +43,12 @@ type Engine[T crs.Scalar] struct {
 	fit     Fit
 	limits  engine.Limits
 	analyze Analyzer[T]
-	dense   bool // B has dense rows
 
-	gram            *crs.Gram[T]
-	augmented       *crs.Matrix[T]
-	normal, pivoted *engine.Maker[T]
-	plannedAlpha    float64
-	structure       *symbolic.Analysis // of the normal equations
+	gram               *crs.Gram[T]
+	squared, augmented refine.System[T] // the upper triangles of the normal equations and of the augmented system
+	normal, pivoted    *engine.Maker[T]
+	plannedAlpha       float64
+	structure          *symbolic.Analysis // of the normal equations
 
 	inner     engine.Engine[T]
 	made      *engine.Maker[T]    // the plan that it came from
@@ -60,10 +59,13 @@ type Engine[T crs.Scalar] struct {
 }
 
 // New prepares for a matrix, and analyzes the system that it will try first. The fit may be nil.
-func New[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], fit Fit, limits engine.Limits, analyze Analyzer[T]) (*Engine[T], error) {
+func New[T crs.Scalar](ctx context.Context, a refine.System[T], fit Fit, limits engine.Limits, analyze Analyzer[T]) (e *Engine[T], err error) {
 	task.Step(ctx, "normal equations")
-	e := &Engine[T]{tall: newTall[T](a.Pattern()), fit: fit, limits: limits, analyze: analyze}
-	if e.dense = e.hasDenseRows(); !e.dense {
+	e = &Engine[T]{fit: fit, limits: limits, analyze: analyze}
+	if e.tall, err = newTall(a); err != nil {
+		return nil, err
+	}
+	if !e.dense {
 		return e, e.prepareNormal(ctx)
 	}
 	if err := e.take(a); err != nil {
@@ -72,9 +74,12 @@ func New[T crs.Scalar](ctx context.Context, a *crs.Matrix[T], fit Fit, limits en
 	return e, e.prepareAugmented(ctx, 1, 0)
 }
 
-func (e *Engine[T]) take(a *crs.Matrix[T]) error {
+func (e *Engine[T]) take(a refine.System[T]) error {
 	rows, _ := a.Dims()
-	if err := e.setFit(e.fit, rows); err != nil || e.load(a) {
+	if err := e.setFit(e.fit, rows); err != nil {
+		return err
+	}
+	if finite, err := e.load(a); finite || err != nil {
 		return err
 	}
 	return errors.Join(a.CheckFinite(), factor.ErrFactorOverflow)
@@ -82,7 +87,7 @@ func (e *Engine[T]) take(a *crs.Matrix[T]) error {
 
 // Factor is that of an [engine.Engine].
 func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) error {
-	if err := e.take(a.Matrix); err != nil {
+	if err := e.take(a); err != nil {
 		return err
 	}
 	e.null = nil
@@ -97,7 +102,7 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) error {
 		if _, ofDisk := errors.AsType[*factor.ScratchError](err); ofDisk {
 			return err
 		}
-		if err := cmp.Or(ctx.Err(), e.take(a.Matrix)); err != nil {
+		if err := cmp.Or(ctx.Err(), e.take(a)); err != nil {
 			return err
 		}
 	}
@@ -114,7 +119,11 @@ func (e *Engine[T]) factorCarefully(ctx context.Context, use func(least, shift f
 	if err := use(zero, zero*zero); err != nil {
 		return err
 	}
-	null, least, err := nullspace.Find(ctx, e.components(), e.invertNormal, zero*zero, e.limits.MaxMemory)
+	components, err := e.components()
+	if err != nil {
+		return err
+	}
+	null, least, err := nullspace.Find(ctx, components, e.invertNormal, zero*zero, e.limits.MaxMemory)
 	if err != nil {
 		return err
 	}
@@ -210,8 +219,10 @@ func (e *Engine[T]) correct(ctx context.Context, c, d crs.Dense[T], wantsR bool)
 		for k, entry := range r.Data {
 			f.Data[k] -= entry
 		}
-		refine.System[T]{Matrix: e.b}.Subtract(f, y, e.limits.Threads)
-		subtractAdjoint(g, e.b, r)
+		e.b.Subtract(f, y, e.limits.Threads)
+		if err = e.subtractAdjoint(g, r); err != nil {
+			break
+		}
 		for k, entry := range y.Data {
 			if added := e.diagonal[k/y.Cols]; added != 0 {
 				g.Data[k] += entry * scalar.FromReal[T](added)
@@ -292,7 +303,16 @@ func (e *Engine[T]) Work(phase engine.Phase, columns int) engine.Work {
 
 // Close drops the memory.
 func (e *Engine[T]) Close() error {
-	if e.tall, e.gram, e.augmented, e.null, e.rotated = nil, nil, nil, nil, nil; e.inner == nil {
+	if e.tall == nil {
+		return nil
+	}
+	for _, derived := range [...]refine.System[T]{e.b, e.squared, e.augmented} {
+		if shares, ok := derived.Shares.(Shares[T]); ok {
+			shares.Drop()
+		}
+	}
+	e.squared, e.augmented = refine.System[T]{}, refine.System[T]{}
+	if e.tall, e.gram, e.null, e.rotated = nil, nil, nil, nil; e.inner == nil {
 		return nil
 	}
 	return e.inner.Close()

@@ -6,12 +6,14 @@ package leastsquares
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
@@ -20,15 +22,24 @@ func (e *Engine[T]) Refine(ctx context.Context, a refine.System[T], x, b crs.Den
 	if op != engine.Plain {
 		a = a.Transposed(op == engine.Adjoint)
 	}
+	measure := func(x, b []T) (quality factor.Refinement, err error) {
+		err = a.Each(refine.FitError, 1, func(p refine.Piece[T]) { quality = e.measure(p, x, b) })
+		return quality, err
+	}
 	for j := 0; j < b.Cols && x.Rows > 0 && b.Rows > 0; j++ {
 		own, given := vectors.Columns(x, j, j+1), vectors.Clone(vectors.Columns(b, j, j+1))
-		quality := e.measure(a.Matrix, vectors.Clone(own).Data, given.Data)
+		quality, err := measure(vectors.Clone(own).Data, given.Data)
+		if err != nil {
+			return worst, err
+		}
 		if maxSteps > 0 && max(quality.BackwardError, quality.ComponentwiseError) > engine.Tolerance[T]()/1000 {
 			anew := crs.NewDense[T](x.Rows, 1)
 			if err := engine.Apply(ctx, e, anew, given, op); err != nil {
 				return worst, err
 			}
-			if better := e.measure(a.Matrix, anew.Data, given.Data); better.ComponentwiseError < quality.ComponentwiseError {
+			if better, err := measure(anew.Data, given.Data); err != nil {
+				return worst, err
+			} else if better.ComponentwiseError < quality.ComponentwiseError {
 				vectors.Copy(own, anew)
 				quality, quality.Steps = better, 1
 			}
@@ -38,45 +49,59 @@ func (e *Engine[T]) Refine(ctx context.Context, a refine.System[T], x, b crs.Den
 	return worst, ctx.Err()
 }
 
-func (e *Engine[T]) measure(a *crs.Matrix[T], x, b []T) (quality factor.Refinement) {
-	start, columns := a.Pattern().Arrays()
-	values, isComplex := a.Values(), scalar.IsComplex[T]()
+func (t *tall[T]) measure(a refine.Piece[T], x, b []T) (quality factor.Refinement) {
+	start, columns := a.Matrix.Pattern().Arrays()
+	values, isComplex, roots := a.Values(), scalar.IsComplex[T](), t.lendRoots(a.Rows)
 	size := func(z T) float64 { return scalar.Taxicab(z, isComplex) }
-	root := func(i int) float64 {
-		if e.roots == nil {
+	root := func(roots []float64, i int) float64 {
+		if roots == nil {
 			return 1
 		}
-		return e.roots[i]
+		return roots[i]
 	}
 	// Each column and the residual are taken in a unit of their own size, so that no product leaves the range.
-	units, residual, terms := make([]float64, len(x)), make([]T, len(b)), make([]float64, len(b))
-	var largest float64
+	units, residual, terms := make([]float64, len(x)), slices.Clone(b), make([]float64, len(b))
 	for i, entry := range b {
-		sum, w := size(entry), root(i)
+		terms[i] = size(entry)
+	}
+	ownX, ownUnits, ownResidual, ownTerms := message.Lend(a.Cols, x, 1), message.Blank(a.Cols, units, 1), message.Blank(a.Rows, residual, 1), message.Blank(a.Rows, terms, 1)
+	for i, entry := range ownResidual {
+		sum, w := ownTerms[i], root(roots, i)
 		for p := start[i]; p < start[i+1]; p++ {
-			term := values[p] * x[columns[p]]
-			entry, sum, units[columns[p]] = entry-term, sum+size(term), max(units[columns[p]], w*size(values[p]))
+			term := values[p] * ownX[columns[p]]
+			entry, sum, ownUnits[columns[p]] = entry-term, sum+size(term), max(ownUnits[columns[p]], w*size(values[p]))
 		}
-		residual[i], terms[i], largest = entry, w*sum, max(largest, w*sum)
+		ownResidual[i], ownTerms[i] = entry, w*sum
 	}
+	message.Raise(a.Cols, units, ownUnits)
+	message.Sum(a.Rows, residual, ownResidual, 1)
+	message.Sum(a.Rows, terms, ownTerms, 1)
+	largest := vectors.Largest(terms)
 	for j, unit := range units {
-		units[j], largest = reciprocalPower[float64](max(unit, e.damping)), max(largest, e.damping*size(x[j]))
+		units[j], largest = reciprocalPower[float64](max(unit, t.damping)), max(largest, t.damping*size(x[j]))
 	}
-	unit, gradient, sums, squares := reciprocalPower[float64](largest), make([]complex128, len(x)), make([]float64, len(x)), 0.0
+	unit, gradient, sums, squares := message.Tell(a.Rows, reciprocalPower[float64](largest)), make([]complex128, len(x)), make([]float64, len(x)), 0.0
 	for j, entry := range x {
-		factor := e.damping * units[j] * e.damping * unit
+		factor := t.damping * units[j] * t.damping * unit
 		gradient[j], sums[j] = scalar.Complex(entry)*complex(-factor, 0), size(entry)*factor
 	}
 	for i, entry := range residual {
-		w := root(i)
-		r := scalar.Complex(entry) * complex(w*unit, 0)
+		r := scalar.Complex(entry) * complex(root(t.roots, i)*unit, 0)
 		squares += real(r)*real(r) + imag(r)*imag(r)
+	}
+	ownUnits, ownResidual, ownTerms = message.Lend(a.Cols, units, 1), message.Lend(a.Rows, residual, 1), message.Lend(a.Rows, terms, 1)
+	ownGradient, ownSums := message.Blank(a.Cols, gradient, 1), message.Blank(a.Cols, sums, 1)
+	for i, entry := range ownResidual {
+		w := root(roots, i)
+		r := scalar.Complex(entry) * complex(w*unit, 0)
 		for p := start[i]; p < start[i+1]; p++ {
 			j, z := columns[p], scalar.Complex(values[p])
-			z = complex(real(z)*w*units[j], -imag(z)*w*units[j])
-			gradient[j], sums[j] = gradient[j]+z*r, sums[j]+(math.Abs(real(z))+math.Abs(imag(z)))*terms[i]*unit
+			z = complex(real(z)*w*ownUnits[j], -imag(z)*w*ownUnits[j])
+			ownGradient[j], ownSums[j] = ownGradient[j]+z*r, ownSums[j]+(math.Abs(real(z))+math.Abs(imag(z)))*ownTerms[i]*unit
 		}
 	}
+	message.Sum(a.Cols, gradient, ownGradient, 1)
+	message.Sum(a.Cols, sums, ownSums, 1)
 	var left, scaledLeft, whole, scaledWhole float64
 	least := math.Inf(1)
 	for j, unit := range units {

@@ -76,7 +76,7 @@ func triangulate[T, W crs.Scalar](ctx context.Context, t *tall[T], tree *symboli
 	}
 	n := len(tree.Perm)
 	r := &rotated[T, W]{tree, tree.Columns(), make([][]W, n)}
-	start, columns := t.b.Pattern().Arrays()
+	start, columns := t.b.Matrix.Pattern().Arrays()
 	pivot, place, leads := make([]int32, n), make([]int, n), slices.Repeat([]int32{int32(n)}, len(start)-1)
 	for k, j := range tree.Perm {
 		pivot[j] = int32(k)

@@ -13,46 +13,77 @@ import (
 	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/symbolic"
+	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
 // An Analyzer orders and analyzes the upper triangle of a matrix for a method.
-type Analyzer[T crs.Scalar] func(context.Context, *crs.Matrix[T], factor.Method) (engine.Maker[T], *symbolic.Analysis, error)
+type Analyzer[T crs.Scalar] func(context.Context, refine.System[T], factor.Method) (engine.Maker[T], *symbolic.Analysis, error)
 
 // Under smallAlpha the augmented system needs 2 x 2 pivots, and so an analysis of its own.
 const smallAlpha = 0.01
 
+func upperTriangle() refine.Form { return refine.Form{Hermitian: true, Triangle: crs.Upper} }
+
 // useNormal factors B'B + E by Cholesky.
-func (e *Engine[T]) useNormal(ctx context.Context) error {
+func (e *Engine[T]) useNormal(ctx context.Context) (err error) {
 	if err := e.prepareNormal(ctx); err != nil {
 		return err
 	}
-	g, err := e.gram.Compute(e.b, nil, e.limits.Threads)
+	if e.gram == nil {
+		err = update(e.squared)
+	} else {
+		_, err = e.gram.Compute(e.b.Matrix, nil, e.limits.Threads)
+	}
+	if err == nil {
+		err = e.squared.Each(refine.AddedDiagonal, 1, func(p refine.Piece[T]) { addDiagonal(p, e.diagonal) })
+	}
 	if err != nil {
 		return err
 	}
-	start, _ := g.Pattern().Arrays()
-	for j, added := range e.diagonal {
-		if added != 0 {
-			g.Values()[start[j]] += scalar.FromReal[T](added)
+	return e.factorOn(ctx, e.normal, e.squared, 0)
+}
+
+// addDiagonal takes an upper triangle that has all of it.
+func addDiagonal[T crs.Scalar](p refine.Piece[T], diagonal []float64) {
+	start, _ := p.Matrix.Pattern().Arrays()
+	for j, added := range message.Lend(p.Rows, diagonal, 1) {
+		if added != 0 && start[j] < start[j+1] {
+			p.Values()[start[j]] += scalar.FromReal[T](added)
 		}
 	}
-	return e.factorOn(ctx, e.normal, g, 0)
 }
 
 func (e *Engine[T]) prepareNormal(ctx context.Context) (err error) {
-	if e.gram == nil {
-		e.gram, err = crs.NewColumnGram[T](e.b.Pattern(), crs.Upper, e.limits.Threads)
+	switch {
+	case e.squared.Hermitian:
+	case e.b.Shares != nil:
+		e.squared, err = derive(e.b, Normal, upperTriangle())
+	default:
+		if e.gram, err = crs.NewColumnGram[T](e.b.Matrix.Pattern(), crs.Upper, e.limits.Threads); err == nil {
+			e.squared = refine.Hermitian(e.gram.Matrix(), crs.Upper)
+		}
 	}
 	if err == nil && e.normal == nil {
-		e.normal, e.structure, err = e.plan(ctx, e.gram.Matrix(), factor.Cholesky)
+		e.normal, e.structure, err = e.plan(ctx, e.squared, factor.Cholesky)
 	}
 	return err
 }
 
-// useRotations finds the triangle of QR for B'B + E + shift.
+// useRotations finds the triangle of QR for B'B + E + shift. That is done here, so it gathers B if it is in shares.
 func (e *Engine[T]) useRotations(ctx context.Context, shift float64) (err error) {
 	if err := e.prepareNormal(ctx); err != nil {
+		return err
+	}
+	if e.b.Shares != nil && e.structure.Tree().Rel == nil { // the ranks have taken it
+		_, structure, err := e.plan(ctx, e.squared, factor.Cholesky)
+		if err != nil {
+			return err
+		}
+		e.structure = structure
+	}
+	whole := *e.tall
+	if whole.b, err = e.b.Whole(); err != nil {
 		return err
 	}
 	inDouble := triangulate[T, float64]
@@ -60,7 +91,7 @@ func (e *Engine[T]) useRotations(ctx context.Context, shift float64) (err error)
 		inDouble = triangulate[T, complex128]
 	}
 	e.alpha, e.rotated = 0, nil
-	e.rotated, err = inDouble(ctx, e.tall, e.structure.Tree(), shift, e.limits.MaxMemory)
+	e.rotated, err = inDouble(ctx, &whole, e.structure.Tree(), shift, e.limits.MaxMemory)
 	return err
 }
 
@@ -73,9 +104,29 @@ func (e *Engine[T]) useAugmented(ctx context.Context, alpha, shift float64) erro
 }
 
 func (e *Engine[T]) prepareAugmented(ctx context.Context, alpha, shift float64) (err error) {
-	start, columns := e.b.Pattern().Arrays()
 	rows, cols := e.b.Dims()
-	if e.augmented == nil {
+	diagonal := append(make([]float64, rows, rows+cols), e.diagonal...)
+	for i, added := range diagonal {
+		if diagonal[i] = alpha; i >= rows {
+			diagonal[i] = -(added + shift) / alpha
+		}
+	}
+	if e.b.Shares != nil {
+		err = e.augmentShares(diagonal)
+	} else {
+		err = e.augment(diagonal)
+	}
+	if err == nil && (e.pivoted == nil || (alpha < smallAlpha) != (e.plannedAlpha < smallAlpha)) {
+		e.plannedAlpha = alpha
+		e.pivoted, _, err = e.plan(ctx, e.augmented, factor.LDL)
+	}
+	return err
+}
+
+func (e *Engine[T]) augment(diagonal []float64) error {
+	start, columns := e.b.Matrix.Pattern().Arrays()
+	rows, cols := e.b.Dims()
+	if e.augmented.Matrix == nil {
 		ends, all := make([]int, 1, rows+cols+1), make([]int, 0, len(columns)+rows+cols)
 		for i := range rows + cols {
 			all = append(all, i)
@@ -84,25 +135,33 @@ func (e *Engine[T]) prepareAugmented(ctx context.Context, alpha, shift float64) 
 			}
 			ends = append(ends, len(all))
 		}
-		if e.augmented, err = crs.New(rows+cols, rows+cols, ends, all, make([]T, len(all))); err != nil {
+		m, err := crs.New(rows+cols, rows+cols, ends, all, make([]T, len(all)))
+		if err != nil {
 			return err
 		}
+		e.augmented = refine.Hermitian(m, crs.Upper)
 	}
 	values := e.augmented.Values()[:0]
-	for i := range rows {
-		values = append(append(values, scalar.FromReal[T](alpha)), e.b.Values()[start[i]:start[i+1]]...)
+	for i, entry := range diagonal {
+		values = append(append(values, scalar.FromReal[T](entry)), e.b.Values()[start[min(i, rows)]:start[min(i+1, rows)]]...)
 	}
-	for _, added := range e.diagonal {
-		values = append(values, scalar.FromReal[T](-(added+shift)/alpha))
-	}
-	if e.pivoted == nil || (alpha < smallAlpha) != (e.plannedAlpha < smallAlpha) {
-		e.plannedAlpha = alpha
-		e.pivoted, _, err = e.plan(ctx, e.augmented, factor.LDL)
-	}
-	return err
+	return nil
 }
 
-func (e *Engine[T]) plan(ctx context.Context, a *crs.Matrix[T], method factor.Method) (*engine.Maker[T], *symbolic.Analysis, error) {
+func (e *Engine[T]) augmentShares(diagonal []float64) (err error) {
+	if e.augmented.Shares == nil {
+		e.augmented, err = derive(e.b, Augmented, upperTriangle())
+	}
+	if err == nil {
+		err = update(e.augmented)
+	}
+	if err != nil {
+		return err
+	}
+	return e.augmented.Each(refine.AddedDiagonal, 1, func(p refine.Piece[T]) { addDiagonal(p, diagonal) })
+}
+
+func (e *Engine[T]) plan(ctx context.Context, a refine.System[T], method factor.Method) (*engine.Maker[T], *symbolic.Analysis, error) {
 	maker, analysis, err := e.analyze(ctx, a, method)
 	if err != nil {
 		return nil, nil, err
@@ -111,7 +170,7 @@ func (e *Engine[T]) plan(ctx context.Context, a *crs.Matrix[T], method factor.Me
 }
 
 // factorOn releases the engine of another plan before it allocates that of this one.
-func (e *Engine[T]) factorOn(ctx context.Context, plan *engine.Maker[T], a *crs.Matrix[T], alpha float64) error {
+func (e *Engine[T]) factorOn(ctx context.Context, plan *engine.Maker[T], a refine.System[T], alpha float64) error {
 	if e.rotated = nil; plan != e.made {
 		if e.made = nil; e.inner != nil {
 			_ = e.inner.Close() // which only drops memory
@@ -123,18 +182,20 @@ func (e *Engine[T]) factorOn(ctx context.Context, plan *engine.Maker[T], a *crs.
 		e.inner, e.made = inner, plan
 	}
 	e.alpha = alpha
-	return e.inner.Factor(ctx, refine.Hermitian(a, crs.Upper))
+	return e.inner.Factor(ctx, a)
 }
 
 // solveOnce overwrites f with r and g with y. Both are without gaps.
 func (e *Engine[T]) solveOnce(ctx context.Context, f, g crs.Dense[T]) error {
 	if e.alpha == 0 {
-		subtractAdjoint(g, e.b, f)
+		if err := e.subtractAdjoint(g, f); err != nil {
+			return err
+		}
 		scaleAll(g.Data, -1)
 		if err := e.invertNormal(ctx, g, g); err != nil {
 			return err
 		}
-		refine.System[T]{Matrix: e.b}.Subtract(f, g, e.limits.Threads)
+		e.b.Subtract(f, g, e.limits.Threads)
 		return nil
 	}
 	both := crs.NewDense[T](f.Rows+g.Rows, f.Cols)
@@ -194,7 +255,7 @@ func (e *Engine[T]) recovers(ctx context.Context) bool {
 	const slack, most = 16, 0.01
 	rows, cols := e.b.Dims()
 	want, c, d := e.probe(), crs.NewDense[T](rows, 1), crs.NewDense[T](cols, 1)
-	refine.System[T]{Matrix: e.b}.Subtract(c, want, e.limits.Threads)
+	e.b.Subtract(c, want, e.limits.Threads)
 	scaleAll(c.Data, -1)
 	for j, added := range e.diagonal {
 		d.Data[j] = want.Data[j] * scalar.FromReal[T](-added)
@@ -210,14 +271,19 @@ func scaleAll[T crs.Scalar](x []T, by float64) {
 	}
 }
 
-// subtractAdjoint sets R -= A' X.
-func subtractAdjoint[T crs.Scalar](r crs.Dense[T], a *crs.Matrix[T], x crs.Dense[T]) {
-	start, columns := a.Pattern().Arrays()
-	values, isComplex := a.Values(), scalar.IsComplex[T]()
-	for i := 0; i < x.Rows && x.Cols > 0; i++ {
-		from := x.Data[i*x.Stride:][:x.Cols]
-		for p := start[i]; p < start[i+1]; p++ {
-			value, to := values[p], r.Data[columns[p]*r.Stride:][:len(from)]
+// subtractAdjoint sets R -= B' X. Both are without gaps.
+func (t *tall[T]) subtractAdjoint(r, x crs.Dense[T]) error {
+	return t.b.Each(refine.AdjointProduct, 1, func(p refine.Piece[T]) { deductAdjoint(p, r.Data, x.Data, x.Cols) })
+}
+
+func deductAdjoint[T crs.Scalar](b refine.Piece[T], r, x []T, width int) {
+	start, columns := b.Matrix.Pattern().Arrays()
+	values, isComplex, width := b.Values(), scalar.IsComplex[T](), message.Tell(b.Rows, width)
+	x, own := message.Lend(b.Rows, x, width), message.Blank(b.Cols, r, width)
+	for i, end := range start[1:] {
+		from := x[i*width:][:width]
+		for p := start[i]; p < end; p++ {
+			value, to := values[p], own[columns[p]*width:][:len(from)]
 			if isComplex {
 				value = scalar.Conj(value)
 			}
@@ -226,4 +292,5 @@ func subtractAdjoint[T crs.Scalar](r crs.Dense[T], a *crs.Matrix[T], x crs.Dense
 			}
 		}
 	}
+	message.Sum(b.Cols, r, own, width)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/method/circuit"
 	"github.com/tacho-solver/tacho/internal/method/matching"
@@ -60,17 +61,17 @@ func checkRoom(p *crs.Pattern) error {
 	return graph.CheckRoom("the matching", bytesPerEntry*float64(p.NNZ())+bytesPerRow*float64(n))
 }
 
-// Order is the first half of an analysis, with a matching of large entries.
-func Order[T scalar.Number](ctx context.Context, a *crs.Matrix[T], threads int, options []ordering.Option, changing []int) (*Analysis, error) {
-	if err := checkRoom(a.Pattern()); err != nil {
+// Order is the first half of an analysis, with a matching of large entries. It takes the pattern too, which shares lack.
+func Order[T scalar.Number](ctx context.Context, a refine.System[T], p *crs.Pattern, threads int, options []ordering.Option, changing []int) (*Analysis, error) {
+	if err := checkRoom(p); err != nil {
 		return nil, err
 	}
 	task.Step(ctx, "matching")
-	logs, err := logarithms(a, threads)
+	rowOf, s, err := matchValues(ctx, a, p, threads)
 	if err != nil {
 		return nil, err
 	}
-	return order(ctx, a.Pattern(), logs, threads, options, changing)
+	return order(ctx, &Analysis{Pattern: p, rowOf: rowOf, scaling: s}, threads, options, changing)
 }
 
 // OrderPattern is [Order] without values. Its matching keeps to the diagonal where it can.
@@ -87,11 +88,11 @@ func OrderPattern(ctx context.Context, p *crs.Pattern, threads int, options []or
 			}
 		}
 	}
-	a, err := order(ctx, p, logs, threads, options, changing)
+	rowOf, _, err := match(ctx, p, logs)
 	if err != nil {
 		return nil, err
 	}
-	return a.Unscaled(), nil
+	return order(ctx, &Analysis{Pattern: p, rowOf: rowOf}, threads, options, changing)
 }
 
 // Unscaled returns a copy whose engines find their own scaling.
@@ -100,11 +101,10 @@ func (a Analysis) Unscaled() *Analysis {
 	return &a
 }
 
-func order(ctx context.Context, p *crs.Pattern, logs []int16, threads int, options []ordering.Option, changing []int) (_ *Analysis, err error) {
-	a := &Analysis{Pattern: p, Entries: p.NNZ(), Changing: len(changing) > 0}
-	if a.rowOf, a.scaling, err = match(ctx, p, logs); err != nil {
-		return nil, err
-	}
+// order takes an analysis that has its pattern and its matching.
+func order(ctx context.Context, a *Analysis, threads int, options []ordering.Option, changing []int) (*Analysis, error) {
+	p := a.Pattern
+	a.Entries, a.Changing = p.NNZ(), len(changing) > 0
 	task.Step(ctx, "block triangular form")
 	start, columns := p.Arrays()
 	// The blocks of a symmetric pattern are its components, which an ordering parts by itself.

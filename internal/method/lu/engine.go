@@ -128,7 +128,7 @@ func (e *Engine[T]) Factor(ctx context.Context, a refine.System[T]) (err error) 
 	s := e.analysis.scaling
 	if e.started || s.rows == nil {
 		task.Step(ctx, "scaling")
-		if s, err = scalingOf(ctx, a, e.threads); err != nil {
+		if _, s, err = matchValues(ctx, a, nil, e.threads); err != nil {
 			return err
 		}
 		task.Step(ctx, "pivots")

@@ -83,16 +83,16 @@ func equilibrate(p *crs.Pattern, logs []int16) (s scaling, diagonal []int16) {
 	return s, diagonal
 }
 
-// scalingOf returns that of a new matching, which needs the whole matrix.
-func scalingOf[T scalar.Number](ctx context.Context, a refine.System[T], threads int) (s scaling, err error) {
-	if a, err = a.Whole(); err != nil {
-		return s, err
+// matchValues is [match] for a matrix. One that is in shares may come without its pattern.
+func matchValues[T scalar.Number](ctx context.Context, a refine.System[T], p *crs.Pattern, threads int) (rowOf []int32, s scaling, err error) {
+	if a.Shares != nil {
+		return matchShares(ctx, a, p)
 	}
 	logs, err := logarithms(a.Matrix, threads)
-	if err == nil {
-		_, s, err = match(ctx, a.Matrix.Pattern(), logs)
+	if err != nil {
+		return nil, s, err
 	}
-	return s, err
+	return match(ctx, a.Matrix.Pattern(), logs)
 }
 
 // match returns the row of each column, and a scaling, or a [*factor.SingularError] if no full matching has only nonzeros.

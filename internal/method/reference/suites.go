@@ -155,7 +155,7 @@ func (l *Lab) matchAndLoad(p *problem, f *method.Factor[float64]) {
 		return
 	}
 	l.Time(func(ctx context.Context) error {
-		_, err := indefinite.Pair(ctx, refine.Hermitian(a, crs.Upper), Config().Limits)
+		_, err := indefinite.Pair(ctx, refine.Hermitian(a, crs.Upper), a.Pattern(), Config().Limits)
 		return err
 	}, nil)
 	l.phases(*Config(), func(c *method.Config) error {

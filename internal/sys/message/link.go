@@ -46,6 +46,8 @@ type Link struct {
 	ended     []int32
 	idleSince time.Time
 	alarm     *alarm
+	staged    []byte
+	named     []int32 // on rank 0, the rows of another's [Axis]
 }
 
 // Traffic counts messages.

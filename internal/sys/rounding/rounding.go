@@ -27,7 +27,7 @@ type Judge[T scalar.Number] struct {
 
 	lower, upper bool // that triangle stands for the matrix
 	measured     bool // a pair of rows has been
-	rows         []rowScale
+	rows         []RowScale
 }
 
 // ImaginaryDiagonal returns the first row of a square matrix whose diagonal entry has an imaginary part that is not
@@ -46,8 +46,8 @@ func ImaginaryDiagonal[T scalar.Number](rowStart, columns []int, values []T, low
 	return 0, false
 }
 
-// A rowScale holds low and high as square roots, so that their products cannot overflow or vanish.
-type rowScale struct{ diagonal, offDiagonal, low, high float64 }
+// A RowScale holds low and high as square roots, so that their products cannot overflow or vanish.
+type RowScale struct{ diagonal, offDiagonal, low, high float64 }
 
 func (r *Judge[T]) tolerance() float64 {
 	if scalar.IsSingle[T]() {
@@ -56,11 +56,48 @@ func (r *Judge[T]) tolerance() float64 {
 	return doubleTolerance
 }
 
-func (r *Judge[T]) onDiagonal(i int) T {
-	if at, found := slices.BinarySearch(r.Columns[r.RowStart[i]:r.RowStart[i+1]], i); found {
+func (r *Judge[T]) at(i, j int) T {
+	if at, found := slices.BinarySearch(r.Columns[r.RowStart[i]:r.RowStart[i+1]], j); found {
 		return r.Values[r.RowStart[i]+at]
 	}
 	return 0
+}
+
+func (r *Judge[T]) onDiagonal(i int) T { return r.at(i, i) }
+
+// FirstMismatch returns the first entry in the rows [lo, hi) of a whole matrix whose gap the rule does not explain.
+func (r *Judge[T]) FirstMismatch(lo, hi int) (i, j int, found bool) {
+	for i := lo; i < hi; i++ {
+		for k := r.RowStart[i]; k < r.RowStart[i+1]; k++ {
+			j := r.Columns[k]
+			mirror := r.at(j, i)
+			if r.Conjugate {
+				mirror = scalar.Conj(mirror)
+			}
+			if r.Values[k] != mirror && !r.Explains(i, j, r.Values[k], mirror) {
+				return i, j, true
+			}
+		}
+	}
+	return 0, 0, false
+}
+
+// Sides reports whether the rows [lo, hi) have a nonzero below the diagonal, and one above it.
+func (r *Judge[T]) Sides(lo, hi int) (lower, upper bool) {
+	for i := lo; i < hi && (!lower || !upper); i++ {
+		for k := r.RowStart[i]; k < r.RowStart[i+1]; k++ {
+			lower = lower || r.Columns[k] < i && r.Values[k] != 0
+			upper = upper || r.Columns[k] > i && r.Values[k] != 0
+		}
+	}
+	return lower, upper
+}
+
+// Scales measures every row. The caller may replace the scales of those that are not whole here.
+func (r *Judge[T]) Scales() []RowScale {
+	r.measureRows()
+	r.measured = true
+	return r.rows
 }
 
 func (r *Judge[T]) diagonal(i int) float64 {
@@ -96,7 +133,7 @@ func (r *Judge[T]) Explains(i, j int, x, y T) bool {
 	if r.PlainlyExplains(i, j, x, y) {
 		return true
 	}
-	var u, v rowScale
+	var u, v RowScale
 	if r.measured || r.lower || r.upper {
 		if r.rows == nil {
 			r.measureRows()
@@ -109,9 +146,9 @@ func (r *Judge[T]) Explains(i, j int, x, y T) bool {
 	return r.within(i, j, x, y, max(u.low*v.low, min(u.high*v.high, largest)))
 }
 
-func (r *Judge[T]) startRow(i int) rowScale {
+func (r *Judge[T]) startRow(i int) RowScale {
 	d := r.diagonal(i)
-	return rowScale{diagonal: d, high: math.Sqrt(d)}
+	return RowScale{diagonal: d, high: math.Sqrt(d)}
 }
 
 // eachNeighbour visits the finite entries of a row that count, off the diagonal.
@@ -125,14 +162,14 @@ func (r *Judge[T]) eachNeighbour(i int, visit func(k int, size float64)) {
 }
 
 // measureRow takes a whole matrix.
-func (r *Judge[T]) measureRow(i int) rowScale {
+func (r *Judge[T]) measureRow(i int) RowScale {
 	s := r.startRow(i)
 	r.eachNeighbour(i, func(k int, size float64) { s.meet(size, r.diagonal(k), r.tolerance()) })
 	return s
 }
 
 func (r *Judge[T]) measureRows() {
-	r.rows = make([]rowScale, len(r.RowStart)-1)
+	r.rows = make([]RowScale, len(r.RowStart)-1)
 	for i := range r.rows {
 		r.rows[i] = r.startRow(i)
 	}
@@ -146,7 +183,7 @@ func (r *Judge[T]) measureRows() {
 }
 
 // meet takes in an entry off the diagonal, and the diagonal entry of the neighbour that it leads to.
-func (s *rowScale) meet(size, neighbour, tolerance float64) {
+func (s *RowScale) meet(size, neighbour, tolerance float64) {
 	s.offDiagonal = max(s.offDiagonal, size)
 	switch {
 	case neighbour > 0:
