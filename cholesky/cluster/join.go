@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
@@ -15,7 +13,6 @@ import (
 	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
-	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/sealed"
@@ -25,13 +22,13 @@ import (
 // but Dims together, from a thread that may call MPI, and all get the error of the first that has one, in its type if
 // that is of package crs or factor. Between calls the ranks and MPI are the program's.
 type Joined[T crs.Scalar] struct {
-	world      *ranks.World // nil once closed
-	leave      func() error
-	pattern    *crs.Pattern     // of the rank's rows
-	held       ranks.Rows[T]    // its copy of them
-	first      int              // of those, in the whole matrix
-	rows, cols int              // the rank's part of B and of X
-	factor     *tacho.Factor[T] // on rank 0 alone
+	world           *ranks.World // nil once closed
+	leave           func() error
+	pattern         *crs.Pattern     // of the rank's rows
+	held            ranks.Rows[T]    // its copy of them
+	rows, cols      int              // the rank's part of B and of X
+	first, firstCol int              // where those start in the whole
+	factor          *tacho.Factor[T] // on rank 0 alone
 }
 
 // Join is [tacho.Factorize] on the ranks of a communicator, which is given as MPI_Comm_c2f or MPI_Comm_toint returns it. Each rank passes
@@ -114,8 +111,10 @@ func (j *Joined[T]) hold(rows *crs.Matrix[T]) (err error) {
 		return err
 	}
 	rank, size, rowEnds := j.world.Link().Rank(), j.world.Size(), j.held.RowEnds()
-	if j.first, j.cols = rowEnds[rank]-j.rows, j.rows; rowEnds[size-1] != cols {
-		j.cols = (rank+1)*cols/size - rank*cols/size
+	j.first = rowEnds[rank] - j.rows
+	if j.firstCol, j.cols = j.first, j.rows; rowEnds[size-1] != cols {
+		j.firstCol = rank * cols / size
+		j.cols = (rank+1)*cols/size - j.firstCol
 	}
 	return nil
 }
@@ -138,48 +137,6 @@ func (j *Joined[T]) Refactorize(ctx context.Context, rows *crs.Matrix[T]) error 
 	}
 	j.held.Renew(rows.Values())
 	return j.lead(ctx, func() error { return j.factor.Refactorize(ctx, nil) })
-}
-
-// Solve sets the rank's rows of X from its rows of B, as [tacho.Factor.SolveMany] does, or with the transpose or the
-// adjoint, under which the two exchange their [Joined.Dims]. They may overlap.
-func (j *Joined[T]) Solve(ctx context.Context, x, b crs.Dense[T], op crs.Op) error {
-	if j.world == nil {
-		return ErrClosed
-	}
-	rows, cols := j.Dims()
-	if op != crs.Plain {
-		rows, cols = cols, rows
-	}
-	err := vectors.CheckShapes(rows, cols, x, b)
-	if b.Rows < 0 {
-		err = &crs.ShapeError{Reason: "the vectors are not valid"}
-	} else if op < crs.Plain || op > crs.Adjoint {
-		err = &crs.ShapeError{Reason: fmt.Sprintf("the operation %d is unknown", op)}
-	}
-	if err := j.agreeOn("the number of right-hand sides or the operation", [2]int{b.Cols, int(op)}, err); err != nil || b.Cols == 0 {
-		return err
-	}
-	link, width := j.world.Link(), b.Cols
-	own, solution := vectors.Clone(b), crs.NewDense[T](x.Rows, width)
-	allB, _, _ := message.Join(link, own.Data[:b.Rows*width]) // the link keeps its error
-	ends, _ := message.Ends(link, len(solution.Data))
-	var allX []T
-	err = j.lead(ctx, func() error {
-		allX = make([]T, slices.Max(ends))
-		whole := func(data []T) crs.Dense[T] {
-			return crs.Dense[T]{Rows: len(data) / width, Cols: width, Stride: width, Data: data}
-		}
-		solve := [...]func(context.Context, crs.Dense[T], crs.Dense[T]) error{crs.Plain: j.factor.SolveMany, crs.Transposed: j.factor.SolveTransposed, crs.Adjoint: j.factor.SolveAdjoint}
-		return solve[op](ctx, whole(allX), whole(allB))
-	})
-	if _, stored := errors.AsType[*factor.AccuracyError](err); err != nil && !stored {
-		return err
-	}
-	if err := message.Deal(link, solution.Data, allX, ends); err != nil {
-		return err
-	}
-	vectors.Copy(x, solution)
-	return err
 }
 
 // Summary gives every rank that of the whole factor.

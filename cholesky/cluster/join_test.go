@@ -33,12 +33,17 @@ func denseRows[T crs.Scalar](d crs.Dense[T], lo, hi int) crs.Dense[T] {
 
 // asEquals calls body on each of four ranks, with the range of its rows. The second has none.
 func asEquals[T crs.Scalar](t *testing.T, rows int, body func(rank, lo, hi int, factorize func(*crs.Matrix[T], *tacho.Options) (*Joined[T], error))) {
+	asEqualsOn(t, rows, func(n message.Network) message.Network { return n }, body)
+}
+
+// asEqualsOn also wraps each rank's network.
+func asEqualsOn[T crs.Scalar](t *testing.T, rows int, wrap func(message.Network) message.Network, body func(rank, lo, hi int, factorize func(*crs.Matrix[T], *tacho.Options) (*Joined[T], error))) {
 	bounds := []int{0, rows / 5, rows / 5, rows / 2, rows}
 	check(t, messagetest.Run(4, func(n message.Network) error {
 		open := 0
 		body(n.Rank(), bounds[n.Rank()], bounds[n.Rank()+1], func(a *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
 			open++
-			return join(t.Context(), ranks.NewWorld(n, "goroutines"), func() error { open--; return nil }, a, o)
+			return join(t.Context(), ranks.NewWorld(wrap(n), "goroutines"), func() error { open--; return nil }, a, o)
 		})
 		if open != 0 {
 			t.Errorf("rank %d keeps %d communicators", n.Rank(), open)

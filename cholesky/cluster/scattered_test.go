@@ -42,6 +42,15 @@ func withEntry(a *crs.Matrix[float64], row, col int, factor float64) *crs.Matrix
 	})
 }
 
+// withGap adds an entry that has no mirror image, to a row that ends before its column.
+func withGap(a *crs.Matrix[float64], row, col int, x float64) *crs.Matrix[float64] {
+	n, _ := a.Dims()
+	own := rowsOf(a, row, row+1)
+	_, columns := own.Pattern().Arrays()
+	own = must(crs.New(1, n, []int{0, len(columns) + 1}, append(slices.Clone(columns), col), append(own.Values(), x)))
+	return stacked(stacked(rowsOf(a, 0, row), own), rowsOf(a, row+1, n))
+}
+
 // inOtherUnits scales the rows and the columns alike, by up to 2^bits each way.
 func inOtherUnits(a *crs.Matrix[float64], bits int) *crs.Matrix[float64] {
 	return mapped(a, func(i, j int, x float64) float64 { return math.Ldexp(x, i*i%(2*bits+1)+j*j%(2*bits+1)-2*bits) })
@@ -96,7 +105,7 @@ func joinsAlike[T crs.Scalar](t *testing.T, o tacho.Options, matrices ...*crs.Ma
 				}
 			}
 			got, s := must(f.Summary()), want.summary
-			if got.Ranks != 4 || got.Method != s.Method || got.Precision != s.Precision || got.Ordering != s.Ordering || isSingular(got) != isSingular(s) ||
+			if got.Ranks != 4 || got.Method != s.Method || got.Precision != s.Precision || got.Ordering != s.Ordering || s.Method == tacho.LU && got.Reason != s.Reason || isSingular(got) != isSingular(s) ||
 				s.Method != tacho.LU && got.NNZ != s.NNZ ||
 				!isSingular(s) && (got.Inertia != s.Inertia || got.Sign != s.Sign || !(math.Abs(got.LogDet-s.LogDet) < 1e-2)) {
 				t.Errorf("matrix %d: the summary is\n%+v, and that of one process\n%+v", k, got, s)
@@ -147,6 +156,25 @@ func TestScatteredRowsFactorAsTheWholeMatrixDoes(t *testing.T) {
 			withEntry(a, 381, 300, math.NaN()), withEntry(a, 600, 601, 2), floating)
 		if r[1].err == nil || r[2].err != nil || r[3].err == nil || r[4].err == nil || !isSingular(r[5].summary) {
 			t.Errorf("the matrices miss their cases: %v, %v, %v, %v, %v", r[1].err, r[2].err, r[3].err, r[4].err, r[5].summary)
+		}
+	})
+	t.Run("a gap that only both rows explain", func(t *testing.T) {
+		size, _ := kkt.Dims()
+		r := joinsAlike(t, tacho.Options{Method: tacho.LDL}, withGap(kkt, 10, size-1, 1e-15), withGap(kkt, 10, size-1, 1e-9))
+		if r[1].err == nil {
+			t.Error("the matrices miss their cases")
+		}
+	})
+	t.Run("one triangle of zeros", func(t *testing.T) {
+		joinsAlike(t, tacho.Options{Method: tacho.Cholesky}, a, mapped(a, func(i, j int, x float64) float64 { return x * float64(min(1, max(0, i-j+1))) }))
+	})
+	t.Run("a caller's analysis", func(t *testing.T) { // which stays whole for the next
+		general := inBlocks()
+		hermitian, unsymmetric := must(tacho.Analyze(t.Context(), a.Pattern(), nil)), must(tacho.Analyze(t.Context(), general.Pattern(), &tacho.Options{Method: tacho.LU}))
+		for range 2 {
+			joinsAlike(t, tacho.Options{Analysis: hermitian}, a, shifted)
+			joinsAlike(t, tacho.Options{Analysis: hermitian}, withEntry(a, 381, 300, 2))
+			joinsAlike(t, tacho.Options{Analysis: unsymmetric, Mixed: true}, general, inOtherUnits(general, 100))
 		}
 	})
 	t.Run("triangles", func(t *testing.T) {

@@ -142,7 +142,7 @@ func (m *Mixed[T, S]) Solve(ctx context.Context, x, b crs.Dense[T], op Op) error
 	case m.double != nil:
 		return m.double.Solve(ctx, x, b, op)
 	}
-	return m.rounded.solve(ctx, m.Single, x, b, op)
+	return SolveRounded(x, b, m.rounded.largest, nil, func(x, b crs.Dense[S]) error { return m.Single.Solve(ctx, x, b, op) })
 }
 
 // Summary is that of the factor in use, and so has its precision. Only a double factor has a tiny pivot.

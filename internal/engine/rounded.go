@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"math"
 	"slices"
@@ -23,12 +22,10 @@ const (
 	roundedRows = 1 << 15
 )
 
-// rounded takes a matrix and its right-hand sides from T to S, its single precision, and the solutions back.
+// rounded is a matrix in S, the single precision of T.
 type rounded[T, S crs.Scalar] struct {
-	matrix *crs.Matrix[S]
-	// exponent is that of the root of the largest entry. A right-hand side of that size has a solution of about the
-	// reciprocal size, so both are far from the ends of the range.
-	exponent int
+	matrix  *crs.Matrix[S]
+	largest float64 // part of an entry
 }
 
 // A Rounder is shares that can be rounded where they lie. Their copy lasts until it is rounded again or dropped.
@@ -40,15 +37,13 @@ type Rounder[S crs.Scalar] interface {
 
 // round copies the values, and reports whether they fit.
 func (r *rounded[T, S]) round(a refine.System[T], threads int) (single refine.System[S], fits bool) {
-	var largest float64
 	if single.Form = a.Form; a.Shares != nil {
-		single.Shares, largest = a.Shares.(Rounder[S]).Round()
+		single.Shares, r.largest = a.Shares.(Rounder[S]).Round()
 	} else {
-		r.matrix, largest = Round(r.matrix, a.Matrix, threads)
+		r.matrix, r.largest = Round(r.matrix, a.Matrix, threads)
 		single.Matrix = r.matrix
 	}
-	_, r.exponent = math.Frexp(math.Sqrt(largest))
-	return single, !math.IsInf(largest, 1)
+	return single, !math.IsInf(r.largest, 1)
 }
 
 // Round copies a matrix to its last copy, or to a new one if that is nil. It returns the largest part of an entry, or
@@ -82,8 +77,9 @@ func roundRows(dst []float32, src []float64, start []int, parts int) (largest fl
 	return largest
 }
 
-// solve approximates X. One that overflows in single precision comes back as zero, which refinement sees as a stall.
-func (r *rounded[T, S]) solve(ctx context.Context, e Engine[S], x, b crs.Dense[T], op Op) error {
+// SolveRounded approximates X by a solve in S with a matrix that had that largest part of an entry. A solution that overflows
+// there comes back as zero, which refinement sees as a stall. The peers may be nil.
+func SolveRounded[T, S crs.Scalar](x, b crs.Dense[T], largest float64, peers refine.Peers, solve func(x, b crs.Dense[S]) error) error {
 	if b.Rows == 0 {
 		return nil
 	}
@@ -94,9 +90,9 @@ func (r *rounded[T, S]) solve(ctx context.Context, e Engine[S], x, b crs.Dense[T
 	for lo := 0; lo < b.Cols; lo += width {
 		hi := min(b.Cols, lo+width)
 		from.Cols, to.Cols = hi-lo, hi-lo
-		scales := r.scales(vectors.Columns(b, lo, hi))
+		scales := columnScales(vectors.Columns(b, lo, hi), largest, peers)
 		convert[float32, float64](from, vectors.Columns(b, lo, hi), scales)
-		if err := e.Solve(ctx, to, from, op); errors.Is(err, factor.ErrOverflow) {
+		if err := solve(to, from); errors.Is(err, factor.ErrOverflow) {
 			clear(to.Data)
 		} else if err != nil {
 			return err
@@ -109,8 +105,10 @@ func (r *rounded[T, S]) solve(ctx context.Context, e Engine[S], x, b crs.Dense[T
 	return nil
 }
 
-// scales returns, for each real column of B, the power of two that brings it into range.
-func (r *rounded[T, S]) scales(b crs.Dense[T]) []float64 {
+// columnScales returns, for each real column of B, the power of two that brings it to the root of the matrix's largest entry.
+// Its solution is then of about the reciprocal size, so both are far from the ends of the range.
+func columnScales[T crs.Scalar](b crs.Dense[T], largest float64, peers refine.Peers) []float64 {
+	_, root := math.Frexp(math.Sqrt(largest))
 	parts := scalar.Size[T]() / 8
 	data, sizes := scalar.Parts[float64](b.Data), make([]float64, parts*b.Cols)
 	for i := range b.Rows {
@@ -120,9 +118,12 @@ func (r *rounded[T, S]) scales(b crs.Dense[T]) []float64 {
 			}
 		}
 	}
+	if peers != nil {
+		sizes = peers.Max(sizes...)
+	}
 	for j := 0; j < len(sizes); j += parts {
 		_, exponent := math.Frexp(max(sizes[j], sizes[j+parts-1]))
-		scale := math.Ldexp(1, min(max(r.exponent-exponent, -1022), 1022))
+		scale := math.Ldexp(1, min(max(root-exponent, -1022), 1022))
 		sizes[j], sizes[j+parts-1] = scale, scale
 	}
 	return sizes

@@ -75,7 +75,7 @@ func (f *Factor[T]) SolveRefined(ctx context.Context, x, b crs.Dense[T], op Op, 
 	ctx, watch := Begin(ctx, f.Log, Solving)
 	r, checking, stalled, err := f.iterate(ctx, x, &b, op, maxSteps)
 	if stalled {
-		if err = f.fallBack(ctx, stallReason(r)); err == nil {
+		if err = f.FallBackAfter(ctx, r); err == nil {
 			r, checking, _, err = f.iterate(ctx, x, &b, op, maxSteps)
 		}
 	}
@@ -136,6 +136,11 @@ func (f *Factor[T]) refine(ctx context.Context, x, b crs.Dense[T], op Op, maxSte
 	r, err := f.checker(op).Refine(ctx, func(ctx context.Context, d, r crs.Dense[T]) error { return Apply(ctx, f.engine, d, r, op) }, x, b, maxSteps-first.Steps)
 	r.Steps += first.Steps
 	return r, err
+}
+
+// FallBackAfter has an [Approximator] fall back, whose refinement has stalled so.
+func (f *Factor[T]) FallBackAfter(ctx context.Context, r factor.Refinement) error {
+	return f.fallBack(ctx, stallReason(r))
 }
 
 // fallBack does nothing if another goroutine has fallen back, or lost the factor, since the stall.

@@ -44,6 +44,8 @@ func (p *definitePart[T]) serve(ctx context.Context, c command) (err error) {
 		_, err = p.solve(ctx, c, end[T]{}, end[T]{})
 	case opDiagonal:
 		err = p.reciprocals(nil)
+	case opOpen:
+		err = p.open(c, [2]end[T]{})
 	}
 	return err
 }
@@ -78,8 +80,14 @@ type choleskyEngine[T crs.Scalar] struct {
 func newCholesky[T crs.Scalar](w *World, c command) engine.Builder[T] {
 	return func(a *symbolic.Analysis, limits engine.Limits) (engine.Engine[T], error) {
 		e := &choleskyEngine[T]{Counts: engine.CountsOf[T](a), own: new(definitePart[T])}
-		return e, e.create(w, &e.own.part, e.own, a, c, limits, nil)
+		err := e.create(w, &e.own.part, e.own, a, c, limits, nil)
+		e.offer(e)
+		return e, err
 	}
+}
+
+func (e *choleskyEngine[T]) open(matrix int) error {
+	return e.openSides(matrix, command{}, [2]end[T]{{rows: e.planned}})
 }
 
 func (e *choleskyEngine[T]) Factor(ctx context.Context, a refine.System[T]) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/method/definite"
+	"github.com/tacho-solver/tacho/internal/method/frontal"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/store/supernodal"
 	"github.com/tacho-solver/tacho/internal/symbolic"
@@ -20,6 +21,12 @@ type part[T crs.Scalar] struct {
 	solver *supernodal.PartSolver[T]
 	rows   []T   // right-hand sides
 	ends   []int // on rank 0: of each rank's pivots, when they are listed by ranks
+
+	// These are for solves on the ranks' own rows. Only LU has a second door, that of its lower side.
+	doors  [2]door
+	sorted []T // the right-hand sides in the order of a door
+	form   frontal.Form
+	width  int
 
 	// The values of the rank's entries come by a route, from the scattered matrix or from rank 0.
 	values []T

@@ -12,25 +12,38 @@ import (
 // An end is rank 0's B or X, with the way between its rows and the pivots.
 type end[T crs.Scalar] struct {
 	crs.Dense[T]
-	rows  []int32   // of the pivots, listed by ranks
-	scale []float64 // of the rows, or nil
+	rows []int32 // of the pivots, listed by ranks
+	// The scale, unless it is nil, is by the labels, which are listed likewise.
+	labels []int32
+	scale  []float64
 }
 
 // solve takes X and B on rank 0, where they are the same or disjoint.
 func (p *part[T]) solve(ctx context.Context, c command, x, b end[T]) (outcome, error) {
 	began, o := p.link.Sent, sound()
+	p.sweep(ctx, c, func(first, width int, in bool) {
+		if in {
+			p.moveRows(b, first, width, true)
+		} else {
+			p.moveRows(x, first, width, false)
+		}
+	})
+	o.Cancelled = ctx.Err() != nil
+	return p.worst(o, &p.usage.Solve, began)
+}
+
+// sweep solves for some columns at a time, which a function moves in to the rank's pivots, and out again.
+func (p *part[T]) sweep(ctx context.Context, c command, move func(first, width int, in bool)) {
 	if size := p.solver.Rows * min(c.Columns, c.Width); len(p.rows) <= size {
 		p.rows = memory.Uninitialized[T](size + 1)
 	}
 	for lo := 0; lo < c.Columns && p.link.Err() == nil; lo += c.Width {
 		width := min(c.Width, c.Columns-lo)
-		p.moveRows(b, lo, width, true)
+		move(lo, width, true)
 		if p.solver.Solve(ctx, p.link, p.rows, width, c.FromTwin) == nil {
-			p.moveRows(x, lo, width, false)
+			move(lo, width, false)
 		}
 	}
-	o.Cancelled = ctx.Err() != nil
-	return p.worst(o, &p.usage.Solve, began)
 }
 
 // moveRows deals the rows of some columns of rank 0's matrix to their owners, or collects them. The link keeps any error.
@@ -42,40 +55,36 @@ func (p *part[T]) moveRows(e end[T], first, width int, out bool) {
 	}
 	e.Data = e.Data[first:]
 	if !out {
-		e.move(own, e.rows[:p.ends[0]], width, out)
+		e.move(own, 0, p.ends[0], width, out)
 	}
 	for rank := 1; rank < len(p.ends); rank++ {
-		rows := e.rows[p.ends[rank-1]:p.ends[rank]]
-		packed := message.Stage[T](p.link, len(rows)*width)
+		lo, hi := p.ends[rank-1], p.ends[rank]
+		packed := message.Stage[T](p.link, (hi-lo)*width)
 		if out {
-			e.move(packed, rows, width, out)
+			e.move(packed, lo, hi, width, out)
 		}
 		if p.link.Exchange(message.Transfer{Peer: rank, Send: out, Data: message.Bytes(packed)}) == nil && !out {
-			e.move(packed, rows, width, out)
+			e.move(packed, lo, hi, width, out)
 		}
 	}
 	if out {
-		e.move(own, e.rows[:p.ends[0]], width, out)
+		e.move(own, 0, p.ends[0], width, out)
 	}
 }
 
-// move copies the given rows to packed, or else back, and scales them on the way.
-func (e end[T]) move(packed []T, rows []int32, width int, pack bool) {
-	block := message.Block[T]{Data: e.Data, Width: width, Stride: e.Stride}
+// move copies the rows of the pivots [lo, hi) to packed, or else back, and scales them on the way.
+func (e end[T]) move(packed []T, lo, hi, width int, pack bool) {
+	block, number := message.Block[T]{Data: e.Data, Width: width, Stride: e.Stride}, frontal.NewNumber[T]()
 	if pack {
-		message.Pick(packed, block, rows)
+		message.Pick(packed, block, e.rows[lo:hi])
 	}
-	if e.scaleRows(packed, rows, width); !pack {
-		message.Place(block, packed, rows)
-	}
-}
-
-func (e end[T]) scaleRows(packed []T, rows []int32, width int) {
-	number := frontal.NewNumber[T]()
-	for i := 0; i < len(rows) && e.scale != nil; i++ {
-		factor := number.FromReal(e.scale[rows[i]])
+	for i := 0; i < hi-lo && e.scale != nil; i++ {
+		factor := number.FromReal(e.scale[e.labels[lo+i]])
 		for j := range width {
 			packed[i*width+j] *= factor
 		}
+	}
+	if !pack {
+		message.Place(block, packed, e.rows[lo:hi])
 	}
 }

@@ -37,6 +37,8 @@ func (p *pivotedPart[T]) serve(ctx context.Context, c command) (err error) {
 		_, err = p.attempt(ctx, c, frontal.Trial[T]{}, nil)
 	case opDiagonal:
 		_, err = p.collect(c, new(frontal.Pivots[T]))
+	case opOpen:
+		err = p.open(c, [2]end[T]{})
 	case opSolve:
 		_, err = p.solve(ctx, c, end[T]{}, end[T]{})
 	}
@@ -109,6 +111,8 @@ type pivoted[T crs.Scalar] struct {
 
 	pivots        frontal.Pivots[T]
 	rows, columns []float64 // the scales of the last attempt
+	// cover, if it is set, has the matrix's column and row for each of the block's, and covered those of the pivots.
+	cover, covered [2][]int32
 }
 
 func newPivoted[T crs.Scalar](w *World, c command) frontal.Builder[T] {
@@ -116,8 +120,34 @@ func newPivoted[T crs.Scalar](w *World, c command) frontal.Builder[T] {
 		r := &pivoted[T]{own: new(pivotedPart[T]), form: o.Form}
 		c := c
 		c.Pivots, c.Form, c.Regularization, c.Floor = true, o.Form, o.Regularization, o.Floor
-		return r, r.create(w, &r.own.part, r.own, a, c, limits, o.Signs)
+		err := r.create(w, &r.own.part, r.own, a, c, limits, o.Signs)
+		if o.Form != frontal.General {
+			r.offer(r)
+		}
+		return r, err
 	}
+}
+
+// Cover is that of a [frontal.Coverer].
+func (r *pivoted[T]) Cover(_ *crs.Pattern, rows, columns []int32) error {
+	r.cover = [2][]int32{columns, rows}
+	r.offer(r)
+	return nil
+}
+
+// sides returns the upper and the lower one.
+func (r *pivoted[T]) sides() [2]end[T] {
+	sides := [2]end[T]{{labels: r.pivots.Columns, scale: r.columns}, {labels: r.pivots.Rows, scale: r.rows}}
+	for k := range sides {
+		if sides[k].rows = sides[k].labels; r.cover[k] != nil {
+			sides[k].rows = r.covered[k]
+		}
+	}
+	return sides
+}
+
+func (r *pivoted[T]) open(matrix int) error {
+	return r.openSides(matrix, command{Pivots: true, Form: r.form}, r.sides())
 }
 
 // Attempt holds the sum of the ranks' delays to the patience, so it gives up where one process would.
@@ -130,6 +160,7 @@ func (r *pivoted[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (none fron
 	r.columns = append(r.columns[:0], t.Columns...)
 	o, err := r.together(ctx, c, func(c command) (outcome, error) { return r.own.attempt(ctx, c, t, r.tree.Perm) })
 	r.factorSent.Store(o.Sent)
+	r.opened = r.opened && !c.Rescaled && !o.Changed
 	switch {
 	case err != nil:
 		return none, err
@@ -146,9 +177,12 @@ func (r *pivoted[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (none fron
 		return r.pivots, err
 	}
 	r.width, r.pivots.Stored = o.Columns, o.Stored
-	for _, labels := range [][]int32{r.pivots.Rows, r.pivots.Columns} {
+	for side, labels := range [][]int32{r.pivots.Columns, r.pivots.Rows} {
+		r.covered[side] = r.covered[side][:0]
 		for k, label := range labels {
-			labels[k] = r.tree.Perm[label]
+			if labels[k] = r.tree.Perm[label]; r.cover[side] != nil {
+				r.covered[side] = append(r.covered[side], r.cover[side][labels[k]])
+			}
 		}
 	}
 	return r.pivots, nil
@@ -156,11 +190,12 @@ func (r *pivoted[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (none fron
 
 // Solve takes LU's lower side forward, unless it is transposed.
 func (r *pivoted[T]) Solve(ctx context.Context, x, b crs.Dense[T], s frontal.System) (finite bool, err error) {
-	upper := end[T]{rows: r.pivots.Columns, scale: r.columns}
+	sides := r.sides()
+	upper, lower := sides[0], sides[1]
 	if s == frontal.Probed {
 		upper.scale = nil
 	}
-	from, to, lower := upper, upper, end[T]{rows: r.pivots.Rows, scale: r.rows}
+	from, to := upper, upper
 	fromTwin := r.form == frontal.General && s != frontal.Transposed
 	if fromTwin {
 		from = lower
@@ -174,6 +209,6 @@ func (r *pivoted[T]) Solve(ctx context.Context, x, b crs.Dense[T], s frontal.Sys
 func (r *pivoted[T]) Name() string { return "" }
 
 func (r *pivoted[T]) Close() error {
-	r.own, r.pivots, r.rows, r.columns = nil, frontal.Pivots[T]{}, nil, nil
+	r.own, r.pivots, r.rows, r.columns, r.covered = nil, frontal.Pivots[T]{}, nil, nil, [2][]int32{}
 	return r.spread.Close()
 }

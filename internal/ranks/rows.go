@@ -3,6 +3,7 @@ package ranks
 // One rank's rows of a scattered matrix.
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -39,6 +40,11 @@ type Rows[T crs.Scalar] interface {
 	Renew(values []T)
 	// Backend returns, while rank 0 leads, the one that has the matrix as its shares. Each rank has so many threads, or its default.
 	Backend(w *World, threads int) (*engine.Backend, error)
+	// Open, while rank 0 leads, readies the matrix's factor for one Solve, if it is all on the ranks. IsOpen then tells each.
+	Open(w *World) error
+	IsOpen() bool
+	// Solve, which all ranks call together afterwards, sets their rows of X unless it stalls. All get the same results.
+	Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op, rules Rules) (Solved, error)
 
 	Values() []T
 	hold(cols int, start, columns []int, values []T) error
@@ -55,6 +61,7 @@ type rowsOf[T, S crs.Scalar] struct {
 	bordered  *crs.Matrix[T]     // if not nil, the matrix with its ghosts, in the same arrays
 	mirrors   route              // of those
 	exponents []uint16
+	largest   float64    // part of any rank's entries, as they were last rounded
 	terms     func() []T // of a derived matrix
 	ofTerms   route      // by which those are restored, unless it is a copy
 	// diagonal is that of the whole matrix, on rank 0, once it has been asked for.
@@ -346,7 +353,8 @@ func (h *rowsOf[T, S]) round(c command) (single *rowsOf[S, S], largest float64) 
 	single.matrix, largest = engine.Round(single.matrix, h.matrix, c.Threads)
 	single.diagonal.Store(nil)
 	all, _ := message.Max(h.link, []float64{largest})
-	return single, all[0]
+	h.largest = all[0]
+	return single, h.largest
 }
 
 func (h *rowsOf[T, S]) dropRounded() { delete(h.held, name{h.number, factorfile.TypeOf[S]()}) }

@@ -35,6 +35,7 @@ type spread[T crs.Scalar] struct {
 	id, threads, width int
 	part               *part[T] // nil once closed
 	planned            []int32  // the rows of the pivots before any pivoting, listed by ranks
+	opened             bool     // the ranks have the doors of the latest pivots and scales
 	// The most bytes that a rank has sent in the latest factorization, and in the latest solve by its columns.
 	factorSent atomic.Int64
 	solveSent  sync.Map
@@ -132,7 +133,12 @@ func (s *spread[T]) Close() error {
 		return nil
 	}
 	s.part, s.planned = nil, nil
-	_, err := s.together(context.Background(), command{Op: opClose}, func(command) (outcome, error) { return sound(), nil })
+	_, err := s.together(context.Background(), command{Op: opClose}, func(command) (outcome, error) {
+		if s.world.direct != nil && s.world.direct.number() == s.id {
+			s.world.direct = nil
+		}
+		return sound(), nil
+	})
 	return err
 }
 

@@ -24,6 +24,7 @@ type World struct {
 	jobs    chan func()
 	closed  chan struct{}
 	factors int
+	direct  opener // the latest factor that is all on the ranks, until it is closed
 }
 
 // NewWorld returns that of one rank.
@@ -162,6 +163,7 @@ const (
 	opFactor
 	opSolve
 	opDiagonal
+	opOpen
 	opClose
 
 	// From here on they are of a scattered matrix.
@@ -190,6 +192,7 @@ type rank struct {
 	parts    map[int]method
 	held     map[name]holding
 	matrices int // that have been held
+	ready    any // the part, in its type, that is open for the next solve on the ranks' own rows
 	usage    Usage
 }
 
@@ -214,7 +217,7 @@ func (r *rank) serve(ctx context.Context) (err error) {
 			debug.FreeOSMemory()
 		case opCreate:
 			err = r.receive(c)
-		case opFactor, opSolve, opDiagonal:
+		case opFactor, opSolve, opDiagonal, opOpen:
 			err = r.parts[c.Factor].serve(ctx, c)
 		case opDeal:
 			newHolding(r, c.Type).serve(c)

@@ -29,6 +29,16 @@ type Checker[T scalar.Number] struct {
 	Rowwise bool
 	// Space, if not nil, keeps memory between calls.
 	Space *Space
+	// Peers, if not nil, have the other rows of the vectors, and make each call of [Checker.Refine] together with this one.
+	Peers Peers
+}
+
+// Peers are ranks that each have some rows of the vectors.
+type Peers interface {
+	// AllRows counts those of all.
+	AllRows() int
+	// Max returns the largest of each value on any, or NaN if that is one.
+	Max(values ...float64) []float64
 }
 
 // A Scaler gives the diagonal D, in the matrix's numbering, for which each row of D A D has a largest entry of about 1.
@@ -206,13 +216,22 @@ func (g *gauge[T]) takeRatios(errors []errorsOf) {
 				worst = max(worst, left/min(size, math.MaxFloat64))
 			}
 		}
-		errors[j] = Norms{math.Float64frombits(longest), g.xNorms[j], g.bNorms[j], g.norm, worst}.errors()
+		norms := Norms{math.Float64frombits(longest), g.xNorms[j], g.bNorms[j], g.norm, worst}
+		if g.Peers != nil {
+			all := g.Peers.Max(norms.Residual, norms.X, norms.B, norms.A, norms.Ratio)
+			norms = Norms{all[0], all[1], all[2], all[3], all[4]}
+		}
+		errors[j] = norms.errors()
 	}
 }
 
 func (g *gauge[T]) applyFloors(e *errorsOf, x, b crs.Dense[T], j int) {
 	r, isComplex := g.residual, scalar.IsComplex[T]()
-	noise, floor := 1000*float64(r.Rows)*scalar.Roundoff[T](), g.floors(x, b, j, e.largest)
+	rows := r.Rows
+	if g.Peers != nil {
+		rows = g.Peers.AllRows()
+	}
+	noise, floor := 1000*float64(rows)*scalar.Roundoff[T](), g.floors(x, b, j, e.largest)
 	e.componentwise, e.rowwise = 0, 0
 	const fairShare = 1e-3
 	_, unsymmetric := g.Scaler.(ColumnScaler)
@@ -224,6 +243,10 @@ func (g *gauge[T]) applyFloors(e *errorsOf, x, b crs.Dense[T], j int) {
 			ratio = left / max(size, underflow[T](g.rowSums[i]))
 		}
 		e.componentwise = max(e.componentwise, ratio)
+	}
+	if g.Peers != nil {
+		all := g.Peers.Max(e.componentwise, e.rowwise)
+		e.componentwise, e.rowwise = all[0], all[1]
 	}
 }
 
@@ -241,6 +264,9 @@ func (g *gauge[T]) floors(x, b crs.Dense[T], j int, largest float64) func(i int)
 				spread = max(spread, off*d)
 			}
 		}
+	}
+	if g.Peers != nil {
+		spread = g.Peers.Max(spread)[0]
 	}
 	return func(i int) float64 {
 		sum := min(g.rowSums[i], math.MaxFloat64)
