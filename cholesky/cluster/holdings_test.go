@@ -12,8 +12,10 @@ import (
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/sys/message"
+	"github.com/tacho-solver/tacho/internal/sys/message/messagetest"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
 )
 
@@ -219,5 +221,43 @@ func TestBlocksOfLUTakeAShareOfTheColumnsAtATime(t *testing.T) {
 	})
 	if perColumn := 8 * (n - n/2); tap.lengths[columns*perColumn] || !tap.lengths[3*perColumn] {
 		t.Error("the last rank does not send three columns at a time")
+	}
+}
+
+// Two floating bodies each have the constants for a null space. The loads cancel in all, but only one of them on each body.
+func TestARightHandSideIsFoundOutOfRangeWithoutAGathering(t *testing.T) {
+	n, edges := testmatrix.Grid(20, 20)
+	for _, e := range edges {
+		edges = append(edges, testmatrix.Edge{n + e[0], n + e[1]})
+	}
+	springs := testmatrix.Definite[float64](seeded(), 2*n, edges)
+	start, _ := springs.Pattern().Arrays()
+	for opposite, outside := range map[int]bool{n - 1: false, 2*n - 1: true} {
+		a := mapped(rowsOf(springs, 0, 2*n), func(i, j int, x float64) float64 {
+			if i != j {
+				return -math.Abs(x)
+			}
+			sum := -x
+			for _, entry := range springs.Values()[start[i]:start[i+1]] {
+				sum += math.Abs(entry)
+			}
+			return sum * (1 + 0x1p-49)
+		})
+		x, b, tap := crs.NewDense[float64](2*n, 1), crs.NewDense[float64](2*n, 1), newTap(rowsOf(a, n, 2*n).Values())
+		b.Data[0], b.Data[opposite] = 1, -1
+		check(t, messagetest.Run(4, func(n message.Network) error {
+			_, err := ranks.Run(t.Context(), tap.on(n), "goroutines", func(w *ranks.World) error {
+				var o tacho.Options
+				r, err := tacho.Solve(t.Context(), x, b, deal((*World)(w), a, &o), &o)
+				if expect(t, err, nil); !isSingular(r.Summary) || (len(r.Warnings) == 2) != outside {
+					t.Errorf("opposite loads on the rows 0 and %d give %v", opposite, r.Warnings)
+				}
+				return nil
+			})
+			return err
+		}))
+		if tap.share() > mostSeen {
+			t.Errorf("rank 0 gets %.2f of the second body's values", tap.share())
+		}
 	}
 }

@@ -221,6 +221,13 @@ func TestAFallBackOrdersForTheMatchingThatItFinds(t *testing.T) {
 	})
 }
 
+// deal empties a matrix, as the command does. It sets the options' back end, and returns the outline.
+func deal(w *World, a *crs.Matrix[float64], o *tacho.Options) *crs.Matrix[float64] {
+	dealt := must(ranks.Deal(w.inner(), a, 0))
+	o.Backend = (*tacho.Backend)(sealed.New(*dealt))
+	return refine.System[float64]{Shares: dealt.Shares.(refine.Shares[float64])}.Outline()
+}
+
 func TestRankZeroLetsTheWholeMatrixGo(t *testing.T) {
 	n, edges := testmatrix.Grid(9, 9, 8)
 	onRanks(t, 3, func(w *World) {
@@ -229,9 +236,7 @@ func TestRankZeroLetsTheWholeMatrixGo(t *testing.T) {
 			want := must(must(tacho.Factorize(t.Context(), a, &o)).Condition(t.Context()))
 			start, columns := a.Pattern().Arrays()
 			starts, pattern, values := weak.Make(&start[0]), weak.Make(&columns[0]), weak.Make(&a.Values()[0])
-			dealt := must(ranks.Deal(w.inner(), a, 0))
-			o.Backend = (*tacho.Backend)(sealed.New(*dealt))
-			f := must(tacho.Factorize(t.Context(), refine.System[float64]{Shares: dealt.Shares.(refine.Shares[float64])}.Outline(), &o))
+			f := must(tacho.Factorize(t.Context(), deal(w, a, &o), &o))
 			if runtime.GC(); starts.Value() != nil || pattern.Value() != nil || values.Value() != nil {
 				t.Errorf("the arrays of matrix %d are kept: %v, %v, %v", k, starts.Value(), pattern.Value(), values.Value())
 			}

@@ -79,7 +79,7 @@ func TestRanksGiveTheAnswerOfOneProcessAndTheTrafficPredicted(t *testing.T) {
 }
 
 func TestEveryCommandSolvesOnRanks(t *testing.T) {
-	for _, args := range [][]string{{"ldl"}, {"lu", "--transpose", "--precision", "mixed", "--refine", "0", "--ordering", "rcm"}, {"lsq"}, {"solve", "--precision", "mixed"}} {
+	for _, args := range [][]string{{"ldl"}, {"lu", "--transpose", "--precision", "mixed", "--refine", "0", "--ordering", "rcm"}, {"lsq", "--runs", "2"}, {"solve", "--precision", "mixed", "--runs", "2"}} {
 		args = append(args, "gallery:poisson3d:14", "--json")
 		one, r := jsonLines[report.Result](invoke(t, args...).succeeds())[0], jsonLines[report.Result](onRanks(t, 2, args...).succeeds())[0]
 		if r.Ranks != 2 || r.Method != one.Method || *r.NNZL != *one.NNZL || *r.PerRank[1].SentBytes == 0 || !(*r.BackwardError < 1e-13) || r.LogDet != nil && !(math.Abs(*r.LogDet / *one.LogDet - 1) < 1e-6) {

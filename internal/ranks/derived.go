@@ -4,12 +4,16 @@ package ranks
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/method/leastsquares"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 )
+
+// collectedTerms make the garbage of a merge worth a collection.
+const collectedTerms = 1 << 17
 
 // derive gives all ranks the same error.
 func (h *rowsOf[T, S]) derive(c command) (*rowsOf[T, S], error) {
@@ -27,6 +31,9 @@ func (h *rowsOf[T, S]) derive(c command) (*rowsOf[T, S], error) {
 		return d, d.keep(t.Pattern, make([]T, t.NNZ()))
 	}
 	start, columns := d.merge(t, c.Derivation >= leastsquares.Normal)
+	if t.NNZ()+len(columns) > collectedTerms {
+		runtime.GC()
+	}
 	return d, d.hold(t.Shape[1], start, columns, make([]T, len(columns)))
 }
 

@@ -52,7 +52,9 @@ func (p *pivotedPart[T]) rescale(c command, t frontal.Trial[T], perm []int32) {
 		for label, i := range perm {
 			all[label] = int16(math.Ilogb(scale[i]))
 		}
-		return message.Lend(&message.Axis{Link: p.link, Rows: p.labels}, all, 1)
+		own := make([]int16, len(p.labels))
+		message.LendTo(&message.Axis{Link: p.link, Rows: p.labels}, own, message.Packed(all, 1))
+		return own
 	}
 	columns := exponents(t.Columns)
 	rows := columns

@@ -196,10 +196,12 @@ func (h *rowsOf[T, S]) serve(c command) {
 	case opDeduct:
 		h.deduct(c, crs.Dense[T]{}, crs.Dense[T]{}, nil)
 	case opPass:
-		p := h.read(c)
-		indefinite.Serve(c.Pass, p)
-		lu.Serve(c.Pass, p)
-		leastsquares.Serve(c.Pass, p)
+		h.pass(c, func(p refine.Piece[T]) {
+			refine.Serve(c.Pass, p)
+			indefinite.Serve(c.Pass, p)
+			lu.Serve(c.Pass, p)
+			leastsquares.Serve(c.Pass, p)
+		})
 	case opKeepExponents:
 		h.keepExponents()
 	case opDrift:
@@ -224,6 +226,11 @@ func (h *rowsOf[T, S]) read(c command) refine.Piece[T] {
 		p.System, p.Rows, p.Cols = p.Transposed(c.Turn == engine.Adjoint), p.Cols, p.Rows
 	}
 	return p
+}
+
+func (h *rowsOf[T, S]) pass(c command, body func(refine.Piece[T])) {
+	body(h.read(c))
+	h.link.Reclaim()
 }
 
 // gather returns on rank 0 the whole pattern, with the values if the command is Valued. All ranks get the same error.

@@ -108,7 +108,7 @@ func (m *scattered[T, S]) Pick(values []T, numbers []uint32) error {
 }
 
 func (m *scattered[T, S]) Each(name refine.Pass, own func(refine.Piece[T])) error {
-	return m.together(command{Op: opPass, Pass: name}, func(c command) { own(m.own.read(c)) })
+	return m.together(command{Op: opPass, Pass: name}, func(c command) { m.own.pass(c, own) })
 }
 
 func (m *scattered[T, S]) Diagonal() []T {

@@ -5,6 +5,7 @@ import (
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/store/vectors"
+	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
 
@@ -23,23 +24,22 @@ type RangeError = factor.RangeError
 
 // CheckRange returns a [*RangeError] if a solution with a singular matrix has had to grow without meaning to meet its b.
 // One that was kept from growing is given a tolerance, for the share of b that it leaves.
-func (c Checker[T]) CheckRange(x, b crs.Dense[T], tolerance float64) (err error) {
-	if c.System, err = c.Whole(); err != nil {
-		return err
-	}
+func (c Checker[T]) CheckRange(x, b crs.Dense[T], tolerance float64) error {
 	g := c.gauge(1)
 	defer g.Space.release()
 	g.d, g.columns = c.Scales()
-	body := c.components(func(i, j int, a T) bool { return scalar.Abs(a)*g.d[i]*g.columns[j] >= negligibleCoupling }).Leaders()
+	sets := graph.NewSets(len(g.d))
+	if err := c.Each(Bodies, 1, func(p Piece[T]) { p.joinBodies(sets, g.d, g.columns) }); err != nil {
+		return err
+	}
+	body := sets.Leaders()
 	first, members := graph.GroupInto(nil, nil, body, len(body))
 	for column := range b.Cols {
-		x, load := vectors.Columns(x, column, column+1), vectors.Clone(vectors.Columns(b, column, column+1))
+		x, load := vectors.Clone(vectors.Columns(x, column, column+1)), vectors.Clone(vectors.Columns(b, column, column+1))
 		g.measure(x, load)
-		g.eachEntry(func(i, j int, a T) {
-			if body[i] != body[j] {
-				load.Data[i] -= a * x.Data[j*x.Stride]
-			}
-		})
+		if err := c.Each(Couplings, 1, func(p Piece[T]) { p.deductCouplings(load.Data, x.Data, body) }); err != nil {
+			return err
+		}
 		for k, end := range first[1:] {
 			e, u := g.weigh(x, load, members[first[k]:end]), scalar.Roundoff[T]()
 			left := max(e.residual, e.condition*u)
@@ -53,6 +53,26 @@ func (c Checker[T]) CheckRange(x, b crs.Dense[T], tolerance float64) (err error)
 		}
 	}
 	return nil
+}
+
+// joinBodies takes the scales of the rows and of the columns.
+func (p Piece[T]) joinBodies(sets graph.Sets, rows, columns []float64) {
+	rows, columns = message.Lend(p.Rows, rows, 1), message.Lend(p.Cols, columns, 1)
+	p.JoinColumns(sets, func(own graph.Sets) {
+		p.join(own, func(i, j int, a T) bool { return scalar.Abs(a)*rows[i]*columns[j] >= negligibleCoupling })
+	})
+}
+
+// deductCouplings takes off the load what the entries between bodies carry.
+func (p Piece[T]) deductCouplings(load, x []T, body []int32) {
+	x, body = message.Lend(p.Cols, x, 1), message.Lend(p.Cols, body, 1)
+	own := message.Blank(p.Rows, load, 1)
+	p.eachEntry(func(i, j int, a T) {
+		if body[i] != body[j] {
+			own[i] -= a * x[j]
+		}
+	})
+	message.Sum(p.Rows, load, own, 1)
 }
 
 // eachEntry visits those of the whole matrix.
@@ -71,15 +91,15 @@ func (s System[T]) eachEntry(visit func(i, j int, a T)) {
 
 // Components returns the sets of rows that nonzeros join.
 func (s System[T]) Components() graph.Sets {
-	return s.components(func(_, _ int, a T) bool { return a != 0 })
+	sets := graph.NewSets(s.rows().len())
+	s.join(sets, func(_, _ int, a T) bool { return a != 0 })
+	return sets
 }
 
-func (s System[T]) components(joins func(i, j int, a T) bool) graph.Sets {
-	sets := graph.NewSets(s.rows().len())
+func (s System[T]) join(sets graph.Sets, joins func(i, j int, a T) bool) {
 	s.eachEntry(func(i, j int, a T) {
 		if joins(i, j, a) {
 			sets.Join(i, j)
 		}
 	})
-	return sets
 }

@@ -2,6 +2,7 @@ package refine
 
 import (
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/graph"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 )
@@ -47,9 +48,12 @@ type Piece[T scalar.Number] struct {
 // A Pass names one that a method takes over a matrix. The other ranks run the same function as rank 0, with no vectors.
 type Pass uint8
 
-// The passes of LDL', of LU and of least squares.
+// The passes of this package, of LDL', of LU and of least squares.
 const (
-	LargestEntries Pass = iota
+	Bodies Pass = iota
+	Couplings
+
+	LargestEntries
 	ScaledProduct
 	MatchingCosts
 
@@ -63,6 +67,31 @@ const (
 	AdjointProduct
 	FitError
 )
+
+// Serve takes a pass on another rank than 0, if it is one of this package.
+func Serve[T scalar.Number](name Pass, p Piece[T]) {
+	switch name {
+	case Bodies:
+		p.joinBodies(nil, nil, nil)
+	case Couplings:
+		p.deductCouplings(nil, nil, nil)
+	}
+}
+
+// JoinColumns has a function join sets of the piece's columns, and so joins those of the whole matrix.
+func (p Piece[T]) JoinColumns(whole graph.Sets, join func(own graph.Sets)) {
+	if p.Cols == nil {
+		join(whole)
+		return
+	}
+	own := graph.NewSets(len(p.Cols.Rows))
+	join(own)
+	message.Fold(p.Cols, message.Block[int32]{Width: 1}, own.Leaders(), func(_ message.Block[int32], leaders, columns []int32) {
+		for k, leader := range leaders {
+			whole.Join(int(columns[k]), int(columns[leader]))
+		}
+	})
+}
 
 // Led returns the shares, or nil.
 func (s System[T]) Led() Led[T] {

@@ -6,7 +6,6 @@ package leastsquares
 import (
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
-	"github.com/tacho-solver/tacho/internal/graph"
 )
 
 // Shares are those from which others can be derived.
@@ -72,7 +71,7 @@ func Serve[T crs.Scalar](name refine.Pass, p refine.Piece[T]) {
 	case refine.ColumnScaling:
 		t.scaleColumns(p)
 	case refine.JoinedColumns:
-		joinColumns(p, graph.NewSets(0))
+		joinColumns(p, nil)
 	case refine.AddedDiagonal:
 		addDiagonal(p, nil)
 	case refine.AdjointProduct:

@@ -193,27 +193,19 @@ func (t *tall[T]) components() (graph.Sets, error) {
 
 // joinColumns joins those that have nonzeros in one row.
 func joinColumns[T crs.Scalar](b refine.Piece[T], sets graph.Sets) {
-	own, values := sets, b.Values()
-	if b.Cols != nil {
-		own = graph.NewSets(len(b.Cols.Rows))
-	}
 	start, columns := b.Matrix.Pattern().Arrays()
-	for i, end := range start[1:] {
-		for p, first := start[i], -1; p < end; p++ {
-			if values[p] == 0 {
-				continue
+	values := b.Values()
+	b.JoinColumns(sets, func(own graph.Sets) {
+		for i, end := range start[1:] {
+			for p, first := start[i], -1; p < end; p++ {
+				if values[p] == 0 {
+					continue
+				}
+				if first < 0 {
+					first = columns[p]
+				}
+				own.Join(first, columns[p])
 			}
-			if first < 0 {
-				first = columns[p]
-			}
-			own.Join(first, columns[p])
 		}
-	}
-	if b.Cols != nil {
-		message.Fold(b.Cols, message.Block[int32]{Width: 1}, own.Leaders(), func(_ message.Block[int32], leaders, labels []int32) {
-			for k, leader := range leaders {
-				sets.Join(int(labels[k]), int(labels[leader]))
-			}
-		})
-	}
+	})
 }

@@ -4,6 +4,7 @@ package message
 // All ranks make each call together, and the link keeps any error.
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/tacho-solver/tacho/internal/sys/memory"
@@ -61,12 +62,15 @@ func Add[E scalar.Number | uint32, I int32 | uint32](to Block[E], from []E, rows
 }
 
 // Stage returns room for so many elements that hold no pointer. It lasts until the link's next call of it, of [LendTo] or of [Fold].
-func Stage[E any](l *Link, count int) []E {
+func Stage[E any](l *Link, count int) []E { return fit[E](&l.staged, count) }
+
+// fit returns so many elements of a buffer, which it enlarges if need be.
+func fit[E any](buffer *[]byte, count int) []E {
 	size := count * int(unsafe.Sizeof(*new(E)))
-	if len(l.staged) < size {
-		l.staged = Bytes(memory.Raw[float64](size/8 + 1))
+	if len(*buffer) <= size {
+		*buffer = Bytes(memory.Raw[float64](size/8 + 1))
 	}
-	return memory.As[E](l.staged[:size])
+	return memory.As[E]((*buffer)[:size])
 }
 
 // An Axis lists the rows that a rank works on. Nil is that of one process, which works on the whole vectors in place.
@@ -84,11 +88,8 @@ func (a *Axis) visit(own Transfer, visit func(rank int, rows []int32)) {
 		return
 	}
 	for other := 1; other < a.Size() && a.Exchange(From(other, One(&count))) == nil; other++ {
-		if len(a.named) < count {
-			a.named = memory.Raw[int32](count)
-		}
-		if a.Exchange(From(other, a.named[:count])) == nil {
-			visit(other, a.named[:count])
+		if rows := fit[int32](&a.named, count); a.Exchange(From(other, rows)) == nil {
+			visit(other, rows)
 		}
 	}
 	visit(0, a.Rows)
@@ -121,20 +122,31 @@ func Fold[E any](a *Axis, whole Block[E], own []E, put func(to Block[E], from []
 	})
 }
 
+// Reclaim ends all loans of [Blank] and [Lend]. The next ones take their memory.
+func (l *Link) Reclaim() { l.loans = l.loans[:0] }
+
+func borrow[E any](a *Axis, width int) []E {
+	a.loans = slices.Grow(a.loans, 1)[:len(a.loans)+1]
+	return fit[E](&a.loans[len(a.loans)-1], len(a.Rows)*width)
+}
+
 // Blank returns the place for a rank's results: zeros, or on a nil axis the whole vectors.
 func Blank[E any](a *Axis, whole []E, width int) []E {
 	if a == nil {
 		return whole
 	}
-	return make([]E, len(a.Rows)*width)
+	own := borrow[E](a, width)
+	clear(own)
+	return own
 }
 
-// Lend is a [Blank] with the rank's rows.
+// Lend returns the rank's rows, or on a nil axis the whole vectors.
 func Lend[E any](a *Axis, whole []E, width int) []E {
-	own := Blank(a, whole, width)
-	if a != nil {
-		LendTo(a, own, Packed(whole, width))
+	if a == nil {
+		return whole
 	}
+	own := borrow[E](a, width)
+	LendTo(a, own, Packed(whole, width))
 	return own
 }
 

@@ -47,7 +47,8 @@ type Link struct {
 	idleSince time.Time
 	alarm     *alarm
 	staged    []byte
-	named     []int32 // on rank 0, the rows of another's [Axis]
+	named     []byte // on rank 0, the rows of another's [Axis]
+	loans     [][]byte
 }
 
 // Traffic counts messages.
