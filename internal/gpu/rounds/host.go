@@ -121,11 +121,13 @@ func (h *Host[T]) update(f *Front, first, width, depth int32) {
 }
 
 // Pivots returns what was left of each diagonal entry when its turn came.
-func (h *Host[T]) Pivots() ([]float64, error) { return Widen(h.pivots), nil }
+func (h *Host[T]) Pivots() ([]float64, error) { return Widen(nil, h.pivots), nil }
 
-// Widen converts pivots.
-func Widen[T scalar.Real](pivots []T) []float64 {
-	wide := make([]float64, len(pivots))
+// Widen converts pivots, in the given list unless that is nil.
+func Widen[T scalar.Real](wide []float64, pivots []T) []float64 {
+	if wide == nil {
+		wide = make([]float64, len(pivots))
+	}
 	for k, pivot := range pivots {
 		wide[k] = float64(pivot)
 	}
@@ -160,7 +162,7 @@ func (h *Host[T]) Solve(ctx context.Context, x, b crs.Dense[T]) (finite bool, er
 
 func (h *Host[T]) forward(tile Tile, b func(pivot int32) T, y, updates []T) {
 	f := &h.plan.Fronts[tile.Front]
-	for row := tile.Index * StepWidth; row < min(f.Size(), (tile.Index+1)*StepWidth); row++ {
+	for row, end := tile.Rows(f.Size()); row < end; row++ {
 		var sum T
 		for _, c := range h.plan.Children[f.Child:][:f.Children] {
 			if i, found := slices.BinarySearch(h.analysis.Tree().InParent(c), row); found {
@@ -180,7 +182,8 @@ func (h *Host[T]) forward(tile Tile, b func(pivot int32) T, y, updates []T) {
 
 func (h *Host[T]) backward(tile Tile, columns []int32, y, x []T) {
 	f := &h.plan.Fronts[tile.Front]
-	for j := min(f.K, (tile.Index+1)*StepWidth) - 1; j >= tile.Index*StepWidth; j-- {
+	lo, hi := tile.Rows(f.K)
+	for j := hi - 1; j >= lo; j-- {
 		column, sum := h.column(f, j), y[f.First+j]
 		for row := j + 1; row < f.Size(); row++ {
 			pivot := f.First + row

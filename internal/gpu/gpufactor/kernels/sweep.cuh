@@ -10,12 +10,13 @@
 //   given      a pivot's entry of b; divided, its entry of inv(D) y; and solved, the caller's x, by the row's weightOf
 // A Pivoted one has ones on its diagonal.
 #pragma once
-#include "batch.cuh"
+#include "link.cuh"
 
 constexpr int SweepWarps = 4;
 
 template <class T> struct Sweep {
   const Tile *tiles;
+  Links links;
   T *vectors;       // B and then X, by rows, in the caller's numbering
   T *work;          // for each right-hand side: inv(L) b, x, and the updates of the fronts
   unsigned *ticket; // the last that was drawn
@@ -25,20 +26,30 @@ template <class T> struct Sweep {
 
 __device__ inline bool isUnset(double x) { return __double_as_longlong(x) == -1; }
 __device__ inline bool isUnset(float x) { return __float_as_int(x) == -1; }
+template <class R> __device__ bool isUnset(Complex<R> x) { return isUnset(x.re) || isUnset(x.im); }
 
-template <class T> __device__ T await(const T *place) {
-  constexpr int Patience = 1 << 26; // tens of seconds: a fault ends in an error, and does not hang the device
-  for (int tries = 0; tries < Patience; tries++) {
-    T value = *(const volatile T *)place;
-    if (!isUnset(value)) return value;
+template <class T> __device__ T peek(const T *place) { return *(const volatile T *)place; }
+template <class R> __device__ Complex<R> peek(const Complex<R> *place) { return {peek(&place->re), peek(&place->im)}; }
+
+// await is a whole warp's, since one whose lanes have parted in a wait shuffles several times more slowly. Each lane gets
+// the values at its places, or zero for a null one.
+template <class T, int N> __device__ void await(T (&value)[N], const T *(&place)[N]) {
+  for (int tries = 0;; tries++) {
+    bool waits = false;
+#pragma unroll
+    for (int u = 0; u < N; u++) value[u] = place[u] ? peek(place[u]) : T(0);
+#pragma unroll
+    for (int u = 0; u < N; u++) waits |= isUnset(value[u]);
+    if (!__any_sync(AllLanes, waits)) return;
+    if (tries == Patience) __trap();
   }
-  __trap();
-  return 0;
 }
 
-template <class R> __device__ Complex<R> await(const Complex<R> *place) {
-  const R re = *(const volatile R *)&place->re, im = *(const volatile R *)&place->im;
-  return {isUnset(re) ? await(&place->re) : re, isUnset(im) ? await(&place->im) : im};
+template <class T> __device__ T await(const T *place) {
+  T value[1];
+  const T *places[] = {place};
+  await(value, places);
+  return value[0];
 }
 
 template <class T> __device__ void publish(T *place, T value) { *(volatile T *)place = isUnset(value) ? T(INFINITY) : value; }
@@ -70,39 +81,65 @@ template <class A, class T> __device__ T overDiagonal(T x, T reciprocal) {
   else return x * reciprocal;
 }
 
-// countAbove returns the first of the rows [lo, hi) of a child's update that goes to a place of its parent's, or a later one.
-template <class A, class F> __device__ int countAbove(const A &a, const F &f, const F &child, int lo, int hi, int place) {
-  while (lo < hi) {
-    int middle = (lo + hi) / 2;
-    if (a.placeOf(f, child, middle) < place) lo = middle + 1; else hi = middle;
+// An Inbox is the part of the work vector in which the children leave their updates for one row of a front.
+struct Inbox {
+  long long from = 0;
+  int count = 0;
+
+  Inbox() = default;
+  template <class A> __device__ Inbox(const A &a, const Links &links, const typename A::Record &f, int front, int row) {
+    if (row >= f.k + f.m || f.children == 0) return;
+    const long long *start = links.startsOf(a, f, front) + a.originOf(f, row);
+    from = __ldg(start), count = __ldg(start + 1) - from;
   }
-  return lo;
-}
 
-// fromChild returns what those rows add to the place.
-template <class A, class F, class T> __device__ T fromChild(const A &a, const F &f, const F &child, int lo, int hi, int place, const T *updates) {
-  const int i = countAbove(a, f, child, lo, hi, place);
-  return i < hi && a.placeOf(f, child, i) == place ? await(updates + a.vectorOf(child) + i) : T(0);
-}
+  // sum is a whole warp's, and takes every so many of them.
+  template <class T> __device__ T sum(const T *updates, int first, int stride) const {
+    constexpr int InFlight = 2;
+    T sum = 0;
+    for (int p = first; __any_sync(AllLanes, p < count); p += InFlight * stride) {
+      T value[InFlight];
+      const T *place[InFlight];
+#pragma unroll
+      for (int u = 0; u < InFlight; u++) place[u] = p + u * stride < count ? updates + from + p + u * stride : nullptr;
+      await(value, place);
+#pragma unroll
+      for (int u = 0; u < InFlight; u++) sum += value[u];
+    }
+    return sum;
+  }
+};
 
-// draw numbers the blocks in the order in which they start.
-__device__ inline unsigned draw(unsigned *last) {
-  __shared__ unsigned ticket;
-  if (threadIdx.x == 0) ticket = atomicAdd(last, 1) + 1;
-  __syncthreads();
-  return ticket;
+// substitute is a warp's solve with a unit lower triangle, of which at(c, row) gives the entries: zero from the diagonal up,
+// and past the columns. Every lane solves for a few unknowns at a time, so that their shuffles overlap.
+template <class T, class At> __device__ T substitute(T sum, int columns, At at) {
+  constexpr int Group = sizeof(T) > 8 ? 2 : 4;
+#pragma unroll
+  for (int first = 0; first < Warp; first += Group) {
+    if (first % 16 == 0 && first >= columns) break;
+    T y[Group];
+#pragma unroll
+    for (int u = 0; u < Group; u++) y[u] = shuffle(sum, first + u);
+#pragma unroll
+    for (int u = 0; u < Group; u++) {
+#pragma unroll
+      for (int v = u + 1; v < Group; v++) addProduct(y[v], -at(first + u, first + v), y[u]);
+      addProduct(sum, -at(first + u, threadIdx.x % Warp), y[u]);
+    }
+  }
+  return sum;
 }
 
 template <class A, class T> struct Task {
   typename A::Record f;
-  int top, pivots, side; // the tile's first row, how many of its rows are pivots, and the right-hand side
+  int front, top, pivots, side; // the tile's first row, how many of its rows are pivots, and the right-hand side
   T *y, *x, *updates;
   const T *panel;
 
   __device__ Task(const A &a, const Sweep<T> &s) {
     unsigned ticket = draw(s.ticket);
     Tile tile = s.tiles[ticket / (unsigned)s.width];
-    f = a.fronts[tile.front], side = ticket % (unsigned)s.width;
+    f = a.fronts[front = tile.front], side = ticket % (unsigned)s.width;
     top = tile.index * Warp, pivots = max(0, min(Warp, f.k - top));
     y = s.work + side * s.workStride, x = y + s.n, updates = x + s.n;
     panel = a.panelOf(f);
@@ -110,43 +147,23 @@ template <class A, class T> struct Task {
 
   __device__ T at(int row, int column) const { return readOnce(panel + (long long)column * A::strideOf(f) + row); }
 
-  // loadHead copies the tile's part of its own columns, with reciprocals on the diagonal.
-  __device__ void loadHead(T (&head)[Warp][Warp + 1]) const {
-    const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp;
-    T value[Warp / SweepWarps], diagonal = !A::Pivoted && warp == 0 && lane < pivots ? at(top + lane, top + lane) : T(1);
+  // loadHead copies what the tile has under the diagonal of its own columns, and returns the reciprocal of a lane's diagonal
+  // entry. Those divide the columns or, going backward, the rows, which makes the triangle a unit one.
+  __device__ T loadHead(T (&head)[Warp][Warp + 1], bool byRows) const {
+    const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp, rows = byRows ? pivots : f.k + f.m - top;
+    T value[Warp / SweepWarps], reciprocal = !A::Pivoted && lane < pivots ? at(top + lane, top + lane) : T(1);
 #pragma unroll
     for (int u = 0; u < Warp / SweepWarps; u++) {
       int c = warp + u * SweepWarps;
-      value[u] = c < pivots && c < lane && top + lane < f.k + f.m ? at(top + lane, top + c) : T(0);
+      value[u] = c < pivots && c < lane && lane < rows ? at(top + lane, top + c) : T(0);
     }
+    if (!A::Pivoted) reciprocal = reciprocalOf(reciprocal);
 #pragma unroll
     for (int u = 0; u < Warp / SweepWarps; u++)
-      if (warp + u * SweepWarps != lane) head[warp + u * SweepWarps][lane] = value[u];
-    if (warp == 0) head[lane][lane] = reciprocalOf(diagonal);
+      head[warp + u * SweepWarps][lane] = overDiagonal<A>(value[u], shuffle(reciprocal, byRows ? lane : warp + u * SweepWarps));
+    return reciprocal;
   }
 };
-
-// sumOfChildren returns what a warp's share of the children adds to a lane's row of a tile. Each lane first looks at
-// a child of its own, so that those which miss the tile cost little.
-template <class A, class F, class T> __device__ T sumOfChildren(const A &a, const F &f, int top, const T *updates) {
-  const int lane = threadIdx.x % Warp, origin = a.originOf(f, top + lane);
-  const int least = A::Pivoted ? ~warpMax(~origin) : top, most = A::Pivoted ? warpMax(origin) : top + Warp - 1;
-  T sum = 0;
-  for (int first = threadIdx.x / Warp; first < f.children; first += SweepWarps * Warp) {
-    int lo = 0, hi = 0;
-    if (int c = first + SweepWarps * lane; c < f.children) {
-      const F &child = a.childOf(f, c);
-      lo = countAbove(a, f, child, 0, child.m, least);
-      if (lo < child.m && a.placeOf(f, child, lo) <= most) hi = min(lo + most - least + 1, child.m);
-    }
-    for (unsigned found = __ballot_sync(AllLanes, hi > 0); found; found &= found - 1) {
-      const int finder = __ffs(found) - 1;
-      const F child = a.childOf(f, first + SweepWarps * finder);
-      sum += fromChild(a, f, child, shuffle(lo, finder), shuffle(hi, finder), origin, updates);
-    }
-  }
-  return sum;
-}
 
 // forward takes from its rows the children's updates and the columns to their left, which the warps share out.
 template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &s) {
@@ -155,14 +172,16 @@ template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &
   const Task<A, T> task(a, s);
   const auto &f = task.f;
   const int lane = threadIdx.x % Warp, warp = threadIdx.x / Warp, row = task.top + lane, left = min(f.k, task.top);
+  const long long slot = s.links.slotOf(a, f, warp == 0 ? row : -1);
+  const Inbox inbox(a, s.links, f, task.front, row);
   T sum = warp == SweepWarps - 1 && row < f.k ? a.given(f, row, s.vectors + task.side, s.width) : T(0);
-  task.loadHead(head);
-  sum += sumOfChildren(a, f, task.top, task.updates);
+  const T reciprocal = task.loadHead(head, false);
+  sum += inbox.sum(task.updates, warp, SweepWarps);
   for (int first = warp * Chunk; first < left; first += SweepWarps * Chunk) {
     T entry[Chunk];
 #pragma unroll
     for (int u = 0; u < Chunk; u++) entry[u] = first + u < left && row < f.k + f.m ? task.at(row, first + u) : T(0);
-    T y = lane < Chunk && first + lane < left ? await(task.y + f.first + first + lane) : T(0);
+    const T y = await<T>(lane < Chunk && first + lane < left ? task.y + f.first + first + lane : nullptr);
 #pragma unroll
     for (int u = 0; u < Chunk; u++) addProduct(sum, -entry[u], shuffle(y, u));
   }
@@ -170,14 +189,9 @@ template <class A, class T> __device__ void forward(const A &a, const Sweep<T> &
   __syncthreads();
   if (warp > 0) return;
   for (int w = 1; w < SweepWarps; w++) sum += partial[w][lane];
-  const T reciprocal = head[lane][lane];
-#pragma unroll 8
-  for (int c = 0; c < task.pivots; c++) {
-    T entry = head[c][lane], y = shuffle(overDiagonal<A>(sum, reciprocal), c);
-    if (lane > c) sum -= entry * y;
-  }
+  sum = substitute(sum, task.pivots, [&](int c, int i) { return head[c][i]; });
   if (row < f.k) publish(task.y + f.first + row, overDiagonal<A>(sum, reciprocal));
-  else if (row < f.k + f.m) publish(task.updates + a.vectorOf(f) + row - f.k, sum);
+  else if (row < f.k + f.m) publish(task.updates + slot, sum);
 }
 
 // backward takes from its pivots the rows below them, from the last up: that is the order in which they are solved.
@@ -190,7 +204,7 @@ template <class A, class T> __device__ void backward(const A &a, const Sweep<T> 
   const bool solves = warp == 0 && lane < task.pivots;
   const Unknown<A, T> unknown(a, s, f, solves ? task.top + lane : f.k, task.side);
   T x = solves ? a.divided(task.y, f.first + task.top + lane) : T(0), sum[Columns] = {};
-  task.loadHead(head);
+  const T reciprocal = task.loadHead(head, true);
   if (warp * Columns < task.pivots) {
     for (int first = (size - 1) / Warp * Warp; first + Warp > below; first -= Rows * Warp) {
       T entry[Rows][Columns];
@@ -206,7 +220,7 @@ template <class A, class T> __device__ void backward(const A &a, const Sweep<T> 
       }
 #pragma unroll
       for (int r = 0; r < Rows; r++) {
-        T value = known[r] >= 0 ? await(task.x + known[r]) : T(0);
+        const T value = await<T>(known[r] >= 0 ? task.x + known[r] : nullptr);
 #pragma unroll
         for (int u = 0; u < Columns; u++) addProduct(sum[u], entry[r][u], value);
       }
@@ -226,11 +240,7 @@ template <class A, class T> __device__ void backward(const A &a, const Sweep<T> 
   __syncthreads();
   if (warp > 0) return;
   if (solves) x -= total[lane];
-  const T reciprocal = head[lane][lane];
-#pragma unroll 8
-  for (int r = task.pivots - 1; r > 0; r--) {
-    T entry = head[lane][r], known = shuffle(overDiagonal<A>(x, reciprocal), r);
-    if (lane < r) x -= entry * known;
-  }
+  const int last = (task.pivots - 1) | 15; // reversing the lanes up to it makes the triangle a lower one
+  x = shuffleXor(substitute(shuffleXor(x, last), last + 1, [&](int c, int i) { return head[i ^ last][c ^ last]; }), last);
   if (solves) unknown.deliver(a, s, task.x, overDiagonal<A>(x, reciprocal));
 }
