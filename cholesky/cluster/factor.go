@@ -62,8 +62,8 @@ func (w *World) Usage() (usage []Usage, err error) { return w.inner().Usage() }
 // Traffic counts the Messages and Bytes that a rank sends. Its method Seconds gives their time by a ping-pong table.
 type Traffic = ranks.Traffic
 
-// Usage is what one rank has used: PeakBytes of resident memory, the Threads that the latest factor may use, and the
-// [Traffic] of the latest Factor and the latest Solve.
+// Usage is what one rank has used: PeakBytes of resident memory, the Threads that the latest factor may use, the
+// Processors that the launcher lets it run on, and the [Traffic] of the latest Factor and the latest Solve.
 type Usage = ranks.Usage
 
 // An Option changes how a matrix is factored.

@@ -35,8 +35,9 @@ type Joined[T crs.Scalar] struct {
 // the next rows of the matrix, in the order of the ranks, with all its columns; it may have none. Only the options of
 // rank 0 count, and their threads and memory limit are for each rank. No reference to the rows' values is kept.
 //
-// Rank 0 has the whole matrix while it analyzes it. After that each rank holds a copy of its own rows, and its part of the
-// structure and of the factor; only least squares, or an analysis in the options, keeps the matrix on rank 0.
+// Each rank holds a copy of its own rows, and its part of the structure and of the factor. Rank 0 has the whole pattern
+// while it analyzes it, and after that a few numbers for each row. Two kinds of factor stay on it whole: the blocks of LU
+// that have little fill, and the triangle of QR that an ill-conditioned fit needs.
 //
 // It uses the MPI library that the process has loaded and initialized, and changes nothing of that: its messages pass on
 // a copy of the communicator, which Close frees.

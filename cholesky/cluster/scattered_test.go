@@ -13,7 +13,9 @@ import (
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/method"
 	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/sys/sealed"
@@ -234,11 +236,18 @@ func TestRankZeroLetsTheWholeMatrixGo(t *testing.T) {
 		for k, a := range []*crs.Matrix[float64]{testmatrix.Definite[float64](seeded(), n, edges), testmatrix.KKT[float64](seeded(), n, edges, 3), inBlocks()} {
 			o := tacho.Options{Mixed: k == 0}
 			want := must(must(tacho.Factorize(t.Context(), a, &o)).Condition(t.Context()))
-			start, columns := a.Pattern().Arrays()
-			starts, pattern, values := weak.Make(&start[0]), weak.Make(&columns[0]), weak.Make(&a.Values()[0])
-			f := must(tacho.Factorize(t.Context(), deal(w, a, &o), &o))
-			if runtime.GC(); starts.Value() != nil || pattern.Value() != nil || values.Value() != nil {
-				t.Errorf("the arrays of matrix %d are kept: %v, %v, %v", k, starts.Value(), pattern.Value(), values.Value())
+			values, outline := weak.Make(&a.Values()[0]), deal(w, a, &o)
+			s, _, err := method.Prepare(t.Context(), outline, &method.Config{Backend: (*sealed.Box[engine.Backend])(o.Backend).Open()})
+			if runtime.GC(); err != nil || values.Value() != nil {
+				t.Errorf("the analysis of matrix %d gives %v, and the values are at %v", k, err, values.Value())
+				return
+			}
+			start, columns := s.Pattern().Arrays()
+			starts, pattern := weak.Make(&start[0]), weak.Make(&columns[0])
+			o.Analysis = (*tacho.Analysis)(sealed.New(method.Analysis{Structures: s}))
+			f := must(tacho.Factorize(t.Context(), outline, &o))
+			if runtime.GC(); starts.Value() != nil || pattern.Value() != nil {
+				t.Errorf("the gathered pattern of matrix %d is kept: %v, %v", k, starts.Value(), pattern.Value())
 			}
 			if got := must(f.Condition(t.Context())); !(math.Abs(got/want-1) < 1e-6) {
 				t.Errorf("the condition of matrix %d is %g, want %g", k, got, want)

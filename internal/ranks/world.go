@@ -1,5 +1,5 @@
-// Package ranks factors on the ranks of a job, as a back end of the life cycle. Rank 0 holds the vectors and gives the
-// commands; the others serve it, and know only their own parts. The matrix is whole on rank 0, or scattered by rows.
+// Package ranks factors on the ranks of a job, as a back end of the life cycle. Rank 0 runs that and gives the commands; the
+// others serve it, and know only their own parts. The matrix is whole on rank 0, or scattered by rows. So are the vectors.
 package ranks
 
 import (
@@ -143,7 +143,7 @@ type command struct {
 	FromTwin       bool
 
 	// A pass over a scattered matrix has a Reading of it, and may Turn it. Its sums have a Unit, its products are Sized or not,
-	// and its gathering is Valued or not.
+	// and its gathering is Valued or not. Another matrix is made of it by a Derivation.
 	Pass          refine.Pass
 	Derivation    leastsquares.Derivation
 	Reading       refine.Form
