@@ -67,7 +67,10 @@ func Stage[E any](l *Link, count int) []E { return fit[E](&l.staged, count) }
 // fit returns so many elements of a buffer, which it enlarges if need be.
 func fit[E any](buffer *[]byte, count int) []E {
 	size := count * int(unsafe.Sizeof(*new(E)))
-	if len(*buffer) <= size {
+	if size == 0 {
+		return nil
+	}
+	if len(*buffer) < size {
 		*buffer = Bytes(memory.Raw[float64](size/8 + 1))
 	}
 	return memory.As[E]((*buffer)[:size])
