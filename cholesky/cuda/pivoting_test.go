@@ -97,8 +97,8 @@ func agrees[T crs.Scalar](t *testing.T, d *Device, p problem[T], o tacho.Options
 		if _, theirs := solution(cpu, columns, seed == 2); !(ours < 30*max(theirs, 30)) {
 			t.Errorf("matrix %d has a backward error of %g roundoffs, and %g on the CPU", seed, ours, theirs)
 		}
-		if !scalar.IsSingle[T]() && (got.Inertia != want.Inertia || got.Sign != want.Sign || got.Pivoting.Replaced != want.Pivoting.Replaced ||
-			!(math.Abs(got.LogDet-want.LogDet) < 1e-6) || !(math.Abs(math.Sin((got.Phase-want.Phase)/2)) < 1e-6)) {
+		if !scalar.IsSingle[T]() && (got.Inertia != want.Inertia || got.DeterminantSign != want.DeterminantSign || got.Pivoting.Replaced != want.Pivoting.Replaced ||
+			!(math.Abs(got.LogDet-want.LogDet) < 1e-6) || !(math.Abs(math.Sin((got.DeterminantPhase-want.DeterminantPhase)/2)) < 1e-6)) {
 			t.Errorf("matrix %d has the summary %+v, and on the CPU %+v", seed, got, want)
 		}
 		must(t, f.Refactorize(t.Context(), a))
@@ -270,12 +270,35 @@ func refinesTo[T float64 | complex128](t *testing.T, d *Device) {
 }
 
 func TestRefinementOnTheDeviceTellsTheTrueErrorOfTheLatestMatrix(t *testing.T) {
-	d, err := Start()
-	if is[*UnavailableError](err) || err == nil && is[*UnavailableError](d.Wait()) {
+	d, err := Open()
+	if is[*UnavailableError](err) {
 		t.Skip("no GPU")
 	}
 	must(t, err)
 	refinesTo[float64](t, d)
 	refinesTo[complex128](t, d)
 	must(t, d.Close())
+}
+
+func TestARefactorizationUnderAnotherScalingHasTheBitsOfAFirstFactorization(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, d *Device) {
+		n, edges := testmatrix.Grid(9, 8, 3)
+		a := problems[float64](shape{n, edges})["weak"].matrix(1)
+		analysis, err := tacho.Analyze(t.Context(), a.Pattern(), nil)
+		must(t, err)
+		o := &tacho.Options{Method: tacho.LDL, Analysis: analysis, Backend: d.Backend(), Refinement: tacho.NoRefinement}
+		f, err := tacho.Factorize(t.Context(), a, o)
+		must(t, err)
+		for _, period := range []int{3, 7, 7, 1} {
+			b := changed(t, a, func(i, j int, x float64) float64 { return math.Ldexp(x, 2*(i%period+j%period)) })
+			first, err := tacho.Factorize(t.Context(), b, o)
+			must(t, errors.Join(err, f.Refactorize(t.Context(), b)))
+			got, want := slices.Repeat([]float64{1}, n), slices.Repeat([]float64{1}, n)
+			must(t, errors.Join(f.Solve(got, got), first.Solve(want, want), first.Close()))
+			if !slices.Equal(got, want) {
+				t.Errorf("period %d: the solution starts with %g, and anew with %g", period, got[0], want[0])
+			}
+		}
+		must(t, f.Close())
+	})
 }
