@@ -6,7 +6,6 @@ package leastsquares
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
@@ -22,13 +21,13 @@ func (e *Engine[T]) Refine(ctx context.Context, a refine.System[T], x, b crs.Den
 	if op != engine.Plain {
 		a = a.Transposed(op == engine.Adjoint)
 	}
-	measure := func(x, b []T) (quality factor.Refinement, err error) {
-		err = a.Each(refine.FitError, 1, func(p refine.Piece[T]) { quality = e.measure(p, x, b) })
+	measure := func(x []T, b crs.Dense[T]) (quality factor.Refinement, err error) {
+		err = a.Each(refine.FitError, 1, func(p refine.Piece[T]) { quality = e.measure(p, x, vectors.Clone(b).Data) })
 		return quality, err
 	}
 	for j := 0; j < b.Cols && x.Rows > 0 && b.Rows > 0; j++ {
-		own, given := vectors.Columns(x, j, j+1), vectors.Clone(vectors.Columns(b, j, j+1))
-		quality, err := measure(vectors.Clone(own).Data, given.Data)
+		own, given := vectors.Columns(x, j, j+1), vectors.Columns(b, j, j+1)
+		quality, err := measure(vectors.Clone(own).Data, given)
 		if err != nil {
 			return worst, err
 		}
@@ -37,7 +36,7 @@ func (e *Engine[T]) Refine(ctx context.Context, a refine.System[T], x, b crs.Den
 			if err := engine.Apply(ctx, e, anew, given, op); err != nil {
 				return worst, err
 			}
-			if better, err := measure(anew.Data, given.Data); err != nil {
+			if better, err := measure(anew.Data, given); err != nil {
 				return worst, err
 			} else if better.ComponentwiseError < quality.ComponentwiseError {
 				vectors.Copy(own, anew)
@@ -49,6 +48,7 @@ func (e *Engine[T]) Refine(ctx context.Context, a refine.System[T], x, b crs.Den
 	return worst, ctx.Err()
 }
 
+// measure overwrites b with the residual.
 func (t *tall[T]) measure(a refine.Piece[T], x, b []T) (quality factor.Refinement) {
 	start, columns := a.Matrix.Pattern().Arrays()
 	values, isComplex, roots := a.Values(), scalar.IsComplex[T](), t.lendRoots(a.Rows)
@@ -60,7 +60,7 @@ func (t *tall[T]) measure(a refine.Piece[T], x, b []T) (quality factor.Refinemen
 		return roots[i]
 	}
 	// Each column and the residual are taken in a unit of their own size, so that no product leaves the range.
-	units, residual, terms := make([]float64, len(x)), slices.Clone(b), make([]float64, len(b))
+	units, residual, terms := make([]float64, len(x)), b, make([]float64, len(b))
 	for i, entry := range b {
 		terms[i] = size(entry)
 	}

@@ -277,13 +277,27 @@ func (t *tall[T]) subtractAdjoint(r, x crs.Dense[T]) error {
 }
 
 func deductAdjoint[T crs.Scalar](b refine.Piece[T], r, x []T, width int) {
-	start, columns := b.Matrix.Pattern().Arrays()
-	values, isComplex, width := b.Values(), scalar.IsComplex[T](), message.Tell(b.Rows, width)
-	x, own := message.Lend(b.Rows, x, width), message.Blank(b.Cols, r, width)
-	for i, end := range start[1:] {
+	width = message.Tell(b.Rows, width)
+	own := message.Blank(b.Cols, r, width)
+	subtractRows(own, b.Matrix, message.Lend(b.Rows, x, width), width)
+	message.Sum(b.Cols, r, own, width)
+}
+
+// subtractRows sets R -= A' X, a row of A at a time.
+func subtractRows[T crs.Scalar](r []T, a *crs.Matrix[T], x []T, width int) {
+	start, columns := a.Pattern().Arrays()
+	values, isComplex := a.Values(), scalar.IsComplex[T]()
+	for i := range len(start) - 1 {
 		from := x[i*width:][:width]
-		for p := start[i]; p < end; p++ {
-			value, to := values[p], own[columns[p]*width:][:len(from)]
+		if width == 1 && !isComplex { // the commonest case
+			row, entry := values[start[i]:start[i+1]], from[0]
+			for p, j := range columns[start[i]:][:len(row)] {
+				r[j] -= row[p] * entry
+			}
+			continue
+		}
+		for p := start[i]; p < start[i+1]; p++ {
+			value, to := values[p], r[columns[p]*width:][:len(from)]
 			if isComplex {
 				value = scalar.Conj(value)
 			}
@@ -292,5 +306,4 @@ func deductAdjoint[T crs.Scalar](b refine.Piece[T], r, x []T, width int) {
 			}
 		}
 	}
-	message.Sum(b.Cols, r, own, width)
 }
