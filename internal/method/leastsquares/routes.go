@@ -286,24 +286,31 @@ func deductAdjoint[T crs.Scalar](b refine.Piece[T], r, x []T, width int) {
 // subtractRows sets R -= A' X, a row of A at a time.
 func subtractRows[T crs.Scalar](r []T, a *crs.Matrix[T], x []T, width int) {
 	start, columns := a.Pattern().Arrays()
-	values, isComplex := a.Values(), scalar.IsComplex[T]()
 	for i := range len(start) - 1 {
-		from := x[i*width:][:width]
-		if width == 1 && !isComplex { // the commonest case
-			row, entry := values[start[i]:start[i+1]], from[0]
-			for p, j := range columns[start[i]:][:len(row)] {
-				r[j] -= row[p] * entry
-			}
+		row := a.Values()[start[i]:start[i+1]]
+		if width != 1 || scalar.IsComplex[T]() {
+			subtractRow(r, row, columns[start[i]:], x[i*width:][:width])
 			continue
 		}
-		for p := start[i]; p < start[i+1]; p++ {
-			value, to := values[p], r[columns[p]*width:][:len(from)]
-			if isComplex {
-				value = scalar.Conj(value)
-			}
-			for j, entry := range from {
-				to[j] -= value * entry
-			}
+		entry := x[i]
+		for p, j := range columns[start[i]:][:len(row)] {
+			r[j] -= row[p] * entry
+		}
+	}
+}
+
+// subtractRow is apart so that its loop keeps its registers.
+//
+//go:noinline
+func subtractRow[T crs.Scalar](r, row []T, columns []int, x []T) {
+	isComplex := scalar.IsComplex[T]()
+	for p, value := range row {
+		to := r[columns[p]*len(x):][:len(x)]
+		if isComplex {
+			value = scalar.Conj(value)
+		}
+		for j, entry := range x {
+			to[j] -= value * entry
 		}
 	}
 }
