@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
 	"github.com/tacho-solver/tacho/internal/store/factorfile"
-	"github.com/tacho-solver/tacho/internal/store/vectors"
 	"github.com/tacho-solver/tacho/internal/sys/memory"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/internal/sys/sealed"
@@ -24,23 +22,22 @@ import (
 // but Dims together, from a thread that may call MPI, and all get the error of the first that has one, in its type if
 // that is of package crs or factor. Between calls the ranks and MPI are the program's.
 type Joined[T crs.Scalar] struct {
-	world      *ranks.World // nil once closed
-	leave      func() error
-	pattern    *crs.Pattern // of the rank's rows
-	first      int          // of those, in the whole matrix
-	rows, cols int          // the rank's part of B and of X
-
-	// Rank 0 alone has these. It keeps the whole matrix only for least squares, or beside the caller's analysis.
-	factor *tacho.Factor[T]
-	whole  *crs.Matrix[T]
+	world           *ranks.World // nil once closed
+	leave           func() error
+	pattern         *crs.Pattern     // of the rank's rows
+	held            ranks.Rows[T]    // its copy of them
+	rows, cols      int              // the rank's part of B and of X
+	first, firstCol int              // where those start in the whole
+	factor          *tacho.Factor[T] // on rank 0 alone
 }
 
 // Join is [tacho.Factorize] on the ranks of a communicator, which is given as MPI_Comm_c2f or MPI_Comm_toint returns it. Each rank passes
 // the next rows of the matrix, in the order of the ranks, with all its columns; it may have none. Only the options of
 // rank 0 count, and their threads and memory limit are for each rank. No reference to the rows' values is kept.
 //
-// Rank 0 has the whole matrix while it analyzes it. After that each rank holds a copy of its own rows, and its part of the
-// structure and of the factor; only least squares, or an analysis in the options, keeps the matrix on rank 0.
+// Each rank holds a copy of its own rows, and its part of the structure and of the factor. Rank 0 has the whole pattern
+// while it analyzes it, and after that a few numbers for each row. Two kinds of factor stay on it whole: the blocks of LU
+// that have little fill, and the triangle of QR that an ill-conditioned fit needs.
 //
 // It uses the MPI library that the process has loaded and initialized, and changes nothing of that: its messages pass on
 // a copy of the communicator, which Close frees.
@@ -52,34 +49,36 @@ func Join[T crs.Scalar](ctx context.Context, communicator int, rows *crs.Matrix[
 	return join(ctx, ranks.NewWorld(network, network.Library()), leave, rows, o)
 }
 
-// collectedEntries make the garbage of the analysis, and then the whole matrix, worth a collection each.
+// collectedEntries make the garbage of the analysis worth a collection.
 const collectedEntries = 1 << 18
 
 func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error, rows *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
 	j := &Joined[T]{world: w, leave: leave, pattern: rows.Pattern()}
-	rowEnds, err := j.gather(rows)
+	err := j.hold(rows)
 	if err == nil {
-		err = j.lead(ctx, func() (err error) {
-			own := *cmp.Or(o, new(tacho.Options))
-			if own.Backend != nil {
-				return &tacho.OptionError{Field: "Backend", Reason: "the communicator is the back end"}
-			}
-			if own.Backend = (*World)(w).Backend(); own.Analysis == nil {
-				own.Backend = (*tacho.Backend)(sealed.New(w.Scattering(rowEnds)))
-			}
-			if j.whole.NNZ() > collectedEntries {
-				ctx = memory.Collecting(ctx)
-			}
-			if j.factor, err = tacho.Factorize(ctx, j.whole, &own); j.whole.Pattern() == nil {
-				j.whole = nil
-			}
-			return err
-		})
+		err = j.lead(ctx, func() error { return j.factorize(ctx, *cmp.Or(o, new(tacho.Options))) })
 	}
 	if err != nil {
 		return nil, cmp.Or(err, leave())
 	}
 	return j, nil
+}
+
+// factorize is rank 0's part of Join.
+func (j *Joined[T]) factorize(ctx context.Context, o tacho.Options) error {
+	if o.Backend != nil {
+		return &tacho.OptionError{Field: "Backend", Reason: "the communicator is the back end"}
+	}
+	backend, err := j.held.Backend(j.world, o.Threads)
+	if err != nil {
+		return err
+	}
+	a := refine.System[T]{Shares: backend.Shares.(refine.Shares[T])}
+	if o.Backend = (*tacho.Backend)(sealed.New(*backend)); a.Stored() > collectedEntries {
+		ctx = memory.Collecting(ctx)
+	}
+	j.factor, err = tacho.Factorize(ctx, a.Outline(), &o)
+	return err
 }
 
 // lead runs body on rank 0, and gives all ranks its error.
@@ -98,8 +97,8 @@ func (j *Joined[T]) agreeOn(what string, own [2]int, err error) error {
 	return ranks.Agree(j.world.Link(), err)
 }
 
-// gather assembles the matrix on rank 0, and returns where each rank's rows end.
-func (j *Joined[T]) gather(rows *crs.Matrix[T]) (rowEnds []int, err error) {
+// hold has each rank keep a copy of its rows, and learn where they lie.
+func (j *Joined[T]) hold(rows *crs.Matrix[T]) (err error) {
 	var cols int
 	if j.pattern == nil {
 		err = engine.NilMatrixError()
@@ -107,20 +106,18 @@ func (j *Joined[T]) gather(rows *crs.Matrix[T]) (rowEnds []int, err error) {
 		j.rows, cols = rows.Dims()
 	}
 	if err := j.agreeOn("the matrix's columns or type", [2]int{cols, int(factorfile.TypeOf[T]())}, err); err != nil {
-		return nil, err
+		return err
 	}
-	link := j.world.Link()
-	rowEnds, _ = message.Ends(link, j.rows)
-	if err := message.BroadcastSlice(link, &rowEnds); err != nil {
-		return nil, err
+	if j.held, err = ranks.Hold(j.world, rows); err != nil {
+		return err
 	}
-	rank, size := link.Rank(), link.Size()
-	if j.first, j.cols = rowEnds[rank]-j.rows, j.rows; rowEnds[size-1] != cols {
-		j.cols = (rank+1)*cols/size - rank*cols/size
+	rank, size, rowEnds := j.world.Link().Rank(), j.world.Size(), j.held.RowEnds()
+	j.first = rowEnds[rank] - j.rows
+	if j.firstCol, j.cols = j.first, j.rows; rowEnds[size-1] != cols {
+		j.firstCol = rank * cols / size
+		j.cols = (rank+1)*cols/size - j.firstCol
 	}
-	start, columns := j.pattern.Arrays()
-	j.whole, err = ranks.Gather(link, cols, start, columns, rows.Values())
-	return rowEnds, ranks.Agree(link, err)
+	return nil
 }
 
 // Dims returns how many rows of B and of X the rank has. Those of B are its rows of the matrix. So are those of X, unless
@@ -139,59 +136,8 @@ func (j *Joined[T]) Refactorize(ctx context.Context, rows *crs.Matrix[T]) error 
 	if err := ranks.Agree(j.world.Link(), err); err != nil {
 		return err
 	}
-	if link := j.world.Link(); !ranks.Renew(j.world, rows.Values()) {
-		var all []T
-		if j.whole != nil {
-			all = j.whole.Values()
-		}
-		ends, _ := message.Ends(link, rows.NNZ()) // the link keeps its error
-		if err := message.Collect(link, rows.Values(), all, ends); err != nil {
-			return err
-		}
-	}
-	return j.lead(ctx, func() error { return j.factor.Refactorize(ctx, j.whole) })
-}
-
-// Solve sets the rank's rows of X from its rows of B, as [tacho.Factor.SolveMany] does, or with the transpose or the
-// adjoint, under which the two exchange their [Joined.Dims]. They may overlap.
-func (j *Joined[T]) Solve(ctx context.Context, x, b crs.Dense[T], op crs.Op) error {
-	if j.world == nil {
-		return ErrClosed
-	}
-	rows, cols := j.Dims()
-	if op != crs.Plain {
-		rows, cols = cols, rows
-	}
-	err := vectors.CheckShapes(rows, cols, x, b)
-	if b.Rows < 0 {
-		err = &crs.ShapeError{Reason: "the vectors are not valid"}
-	} else if op < crs.Plain || op > crs.Adjoint {
-		err = &crs.ShapeError{Reason: fmt.Sprintf("the operation %d is unknown", op)}
-	}
-	if err := j.agreeOn("the number of right-hand sides or the operation", [2]int{b.Cols, int(op)}, err); err != nil || b.Cols == 0 {
-		return err
-	}
-	link, width := j.world.Link(), b.Cols
-	own, solution := vectors.Clone(b), crs.NewDense[T](x.Rows, width)
-	allB, _, _ := message.Join(link, own.Data[:b.Rows*width]) // the link keeps its error
-	ends, _ := message.Ends(link, len(solution.Data))
-	var allX []T
-	err = j.lead(ctx, func() error {
-		allX = make([]T, slices.Max(ends))
-		whole := func(data []T) crs.Dense[T] {
-			return crs.Dense[T]{Rows: len(data) / width, Cols: width, Stride: width, Data: data}
-		}
-		solve := [...]func(context.Context, crs.Dense[T], crs.Dense[T]) error{crs.Plain: j.factor.SolveMany, crs.Transposed: j.factor.SolveTransposed, crs.Adjoint: j.factor.SolveAdjoint}
-		return solve[op](ctx, whole(allX), whole(allB))
-	})
-	if _, stored := errors.AsType[*factor.AccuracyError](err); err != nil && !stored {
-		return err
-	}
-	if err := message.Deal(link, solution.Data, allX, ends); err != nil {
-		return err
-	}
-	vectors.Copy(x, solution)
-	return err
+	j.held.Renew(rows.Values())
+	return j.lead(ctx, func() error { return j.factor.Refactorize(ctx, nil) })
 }
 
 // Summary gives every rank that of the whole factor.
@@ -218,6 +164,6 @@ func (j *Joined[T]) Close() error {
 	if j.factor != nil {
 		_ = j.factor.Close() // which finds no rank serving: each drops its own part
 	}
-	j.world, j.whole, j.factor = nil, nil, nil
+	j.world, j.held, j.factor = nil, nil, nil
 	return j.leave()
 }

@@ -13,6 +13,10 @@ import (
 	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
+	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
+	"github.com/tacho-solver/tacho/internal/method"
+	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/sys/scalar"
 	"github.com/tacho-solver/tacho/internal/sys/sealed"
 	"github.com/tacho-solver/tacho/internal/testmatrix"
@@ -38,6 +42,15 @@ func withEntry(a *crs.Matrix[float64], row, col int, factor float64) *crs.Matrix
 		}
 		return x
 	})
+}
+
+// withGap adds an entry that has no mirror image, to a row that ends before its column.
+func withGap(a *crs.Matrix[float64], row, col int, x float64) *crs.Matrix[float64] {
+	n, _ := a.Dims()
+	own := rowsOf(a, row, row+1)
+	_, columns := own.Pattern().Arrays()
+	own = must(crs.New(1, n, []int{0, len(columns) + 1}, append(slices.Clone(columns), col), append(own.Values(), x)))
+	return stacked(stacked(rowsOf(a, 0, row), own), rowsOf(a, row+1, n))
 }
 
 // inOtherUnits scales the rows and the columns alike, by up to 2^bits each way.
@@ -94,7 +107,7 @@ func joinsAlike[T crs.Scalar](t *testing.T, o tacho.Options, matrices ...*crs.Ma
 				}
 			}
 			got, s := must(f.Summary()), want.summary
-			if got.Ranks != 4 || got.Method != s.Method || got.Precision != s.Precision || got.Ordering != s.Ordering || isSingular(got) != isSingular(s) ||
+			if got.Ranks != 4 || got.Method != s.Method || got.Precision != s.Precision || got.Ordering != s.Ordering || s.Method == tacho.LU && got.Reason != s.Reason || isSingular(got) != isSingular(s) ||
 				s.Method != tacho.LU && got.NNZ != s.NNZ ||
 				!isSingular(s) && (got.Inertia != s.Inertia || got.DeterminantSign != s.DeterminantSign || !(math.Abs(got.LogDet-s.LogDet) < 1e-2)) {
 				t.Errorf("matrix %d: the summary is\n%+v, and that of one process\n%+v", k, got, s)
@@ -147,6 +160,25 @@ func TestScatteredRowsFactorAsTheWholeMatrixDoes(t *testing.T) {
 			t.Errorf("the matrices miss their cases: %v, %v, %v, %v, %v", r[1].err, r[2].err, r[3].err, r[4].err, r[5].summary)
 		}
 	})
+	t.Run("a gap that only both rows explain", func(t *testing.T) {
+		size, _ := kkt.Dims()
+		r := joinsAlike(t, tacho.Options{Method: tacho.LDL}, withGap(kkt, 10, size-1, 1e-15), withGap(kkt, 10, size-1, 1e-9))
+		if r[1].err == nil {
+			t.Error("the matrices miss their cases")
+		}
+	})
+	t.Run("one triangle of zeros", func(t *testing.T) {
+		joinsAlike(t, tacho.Options{Method: tacho.Cholesky}, a, mapped(a, func(i, j int, x float64) float64 { return x * float64(min(1, max(0, i-j+1))) }))
+	})
+	t.Run("a caller's analysis", func(t *testing.T) { // which stays whole for the next
+		general := inBlocks()
+		hermitian, unsymmetric := must(tacho.Analyze(t.Context(), a.Pattern(), nil)), must(tacho.Analyze(t.Context(), general.Pattern(), &tacho.Options{Method: tacho.LU}))
+		for range 2 {
+			joinsAlike(t, tacho.Options{Analysis: hermitian}, a, shifted)
+			joinsAlike(t, tacho.Options{Analysis: hermitian}, withEntry(a, 381, 300, 2))
+			joinsAlike(t, tacho.Options{Analysis: unsymmetric, Mixed: true}, general, inOtherUnits(general, 100))
+		}
+	})
 	t.Run("triangles", func(t *testing.T) {
 		joinsAlike(t, tacho.Options{Triangle: crs.Lower}, withEntry(a, 300, 381, math.NaN()), withEntry(a, 381, 300, math.Inf(1)))
 		joinsAlike(t, tacho.Options{Triangle: crs.Upper}, kkt.Triangle(crs.Upper, 0), inOtherUnits(kkt, 20).Triangle(crs.Upper, 0))
@@ -191,18 +223,31 @@ func TestAFallBackOrdersForTheMatchingThatItFinds(t *testing.T) {
 	})
 }
 
+// deal empties a matrix, as the command does. It sets the options' back end, and returns the outline.
+func deal(w *World, a *crs.Matrix[float64], o *tacho.Options) *crs.Matrix[float64] {
+	dealt := must(ranks.Deal(w.inner(), a, 0))
+	o.Backend = (*tacho.Backend)(sealed.New(*dealt))
+	return refine.System[float64]{Shares: dealt.Shares.(refine.Shares[float64])}.Outline()
+}
+
 func TestRankZeroLetsTheWholeMatrixGo(t *testing.T) {
 	n, edges := testmatrix.Grid(9, 9, 8)
 	onRanks(t, 3, func(w *World) {
 		for k, a := range []*crs.Matrix[float64]{testmatrix.Definite[float64](seeded(), n, edges), testmatrix.KKT[float64](seeded(), n, edges, 3), inBlocks()} {
 			o := tacho.Options{Mixed: k == 0}
 			want := must(must(tacho.Factorize(t.Context(), a, &o)).Condition(t.Context()))
-			start, columns := a.Pattern().Arrays()
-			starts, pattern, values := weak.Make(&start[0]), weak.Make(&columns[0]), weak.Make(&a.Values()[0])
-			o.Backend = (*tacho.Backend)(sealed.New(w.inner().Scattering(nil)))
-			f := must(tacho.Factorize(t.Context(), a, &o))
-			if runtime.GC(); starts.Value() != nil || pattern.Value() != nil || values.Value() != nil {
-				t.Errorf("the arrays of matrix %d are kept: %v, %v, %v", k, starts.Value(), pattern.Value(), values.Value())
+			values, outline := weak.Make(&a.Values()[0]), deal(w, a, &o)
+			s, _, err := method.Prepare(t.Context(), outline, &method.Config{Backend: (*sealed.Box[engine.Backend])(o.Backend).Open()})
+			if runtime.GC(); err != nil || values.Value() != nil {
+				t.Errorf("the analysis of matrix %d gives %v, and the values are at %v", k, err, values.Value())
+				return
+			}
+			start, columns := s.Pattern().Arrays()
+			starts, pattern := weak.Make(&start[0]), weak.Make(&columns[0])
+			o.Analysis = (*tacho.Analysis)(sealed.New(method.Analysis{Structures: s}))
+			f := must(tacho.Factorize(t.Context(), outline, &o))
+			if runtime.GC(); starts.Value() != nil || pattern.Value() != nil {
+				t.Errorf("the gathered pattern of matrix %d is kept: %v, %v", k, starts.Value(), pattern.Value())
 			}
 			if got := must(f.Condition(t.Context())); !(math.Abs(got/want-1) < 1e-6) {
 				t.Errorf("the condition of matrix %d is %g, want %g", k, got, want)

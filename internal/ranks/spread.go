@@ -19,11 +19,11 @@ import (
 )
 
 // Backend returns the job as a place to factor.
-func (w *World) Backend() engine.Backend { return w.backend(false) }
+func (w *World) Backend() engine.Backend { return w.backend(0) }
 
-// backend is for the scattered matrix, or for whole ones.
-func (w *World) backend(scattered bool) engine.Backend {
-	c := command{Op: opCreate, Scattered: scattered}
+// backend is for the scattered matrix of a number, or for whole ones if that is zero.
+func (w *World) backend(matrix int) engine.Backend {
+	c := command{Op: opCreate, name: name{Matrix: matrix}}
 	return engine.Backend{Float32: newCholesky[float32](w, c), Float64: newCholesky[float64](w, c), Complex64: newCholesky[complex64](w, c), Complex128: newCholesky[complex128](w, c),
 		Pivoting: []any{newPivoted[float32](w, c), newPivoted[float64](w, c), newPivoted[complex64](w, c), newPivoted[complex128](w, c)}, Orders: w.orders}
 }
@@ -35,6 +35,7 @@ type spread[T crs.Scalar] struct {
 	id, threads, width int
 	part               *part[T] // nil once closed
 	planned            []int32  // the rows of the pivots before any pivoting, listed by ranks
+	opened             bool     // the ranks have the doors of the latest pivots and scales
 	// The most bytes that a rank has sent in the latest factorization, and in the latest solve by its columns.
 	factorSent atomic.Int64
 	solveSent  sync.Map
@@ -72,7 +73,7 @@ func (s *spread[T]) create(w *World, p *part[T], own method, a *symbolic.Analysi
 		}
 		s.listPlanned(m)
 		share, err := p.deal(m, assigner, a.Entries(), signs)
-		if c.Scattered { // and so the analysis is this engine's alone
+		if c.Matrix > 0 { // and so the analysis is this engine's alone
 			a.Strip()
 			*a.Pattern() = crs.Pattern{}
 		}
@@ -132,7 +133,12 @@ func (s *spread[T]) Close() error {
 		return nil
 	}
 	s.part, s.planned = nil, nil
-	_, err := s.together(context.Background(), command{Op: opClose}, func(command) (outcome, error) { return sound(), nil })
+	_, err := s.together(context.Background(), command{Op: opClose}, func(command) (outcome, error) {
+		if s.world.direct != nil && s.world.direct.number() == s.id {
+			s.world.direct = nil
+		}
+		return sound(), nil
+	})
 	return err
 }
 

@@ -1,5 +1,5 @@
-// Package ranks factors on the ranks of a job, as a back end of the life cycle. Rank 0 holds the vectors and gives the
-// commands; the others serve it, and know only their own parts. The matrix is whole on rank 0, or scattered by rows.
+// Package ranks factors on the ranks of a job, as a back end of the life cycle. Rank 0 runs that and gives the commands; the
+// others serve it, and know only their own parts. The matrix is whole on rank 0, or scattered by rows. So are the vectors.
 package ranks
 
 import (
@@ -9,9 +9,10 @@ import (
 
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/engine"
+	"github.com/tacho-solver/tacho/internal/engine/refine"
 	"github.com/tacho-solver/tacho/internal/method/frontal"
+	"github.com/tacho-solver/tacho/internal/method/leastsquares"
 	"github.com/tacho-solver/tacho/internal/order/dissect"
-	"github.com/tacho-solver/tacho/internal/store/factorfile"
 	"github.com/tacho-solver/tacho/internal/sys/message"
 	"github.com/tacho-solver/tacho/perf"
 )
@@ -23,11 +24,12 @@ type World struct {
 	jobs    chan func()
 	closed  chan struct{}
 	factors int
+	direct  opener // the latest factor that is all on the ranks, until it is closed
 }
 
 // NewWorld returns that of one rank.
 func NewWorld(network message.Network, library string) *World {
-	return &World{rank: rank{link: &message.Link{Network: network}, parts: map[int]method{}}, library: library, jobs: make(chan func())}
+	return &World{rank: rank{link: &message.Link{Network: network}, parts: map[int]method{}, held: map[name]holding{}}, library: library, jobs: make(chan func())}
 }
 
 // Run is [World.Lead] in a new world.
@@ -121,13 +123,15 @@ type command struct {
 	Op     operation
 	Factor int
 
-	// These are of a new factor, which Pivots unless it is Cholesky's, and whose matrix may be Scattered.
-	Type                     factorfile.Type
-	Pivots, Large, Scattered bool
-	Form                     frontal.Form
-	Threads, Rows            int
-	MaxMemory                int64
-	Regularization, Floor    float64
+	// The name is that of a scattered matrix, or has only the Type of a whole one.
+	name
+
+	// These are of a new factor, which Pivots unless it is Cholesky's.
+	Pivots, Large         bool
+	Form                  frontal.Form
+	Threads, Rows         int
+	MaxMemory             int64
+	Regularization, Floor float64
 
 	// These are of an attempt with pivoting, which may be Rescaled, and has Changed the pivots or not.
 	Rescaled, Replay, Changed bool
@@ -138,10 +142,14 @@ type command struct {
 	Columns, Width int
 	FromTwin       bool
 
-	// A pass over a scattered matrix may Turn it. Its sums have a Unit, and its products are Sized or not.
-	Turn  engine.Op
-	Unit  float64
-	Sized bool
+	// A pass over a scattered matrix has a Reading of it, and may Turn it. Its sums have a Unit, its products are Sized or not,
+	// and its gathering is Valued or not. Another matrix is made of it by a Derivation.
+	Pass          refine.Pass
+	Derivation    leastsquares.Derivation
+	Reading       refine.Form
+	Turn          engine.Op
+	Unit          float64
+	Sized, Valued bool
 }
 
 type operation int
@@ -155,31 +163,36 @@ const (
 	opFactor
 	opSolve
 	opDiagonal
+	opOpen
 	opClose
 
 	// From here on they are of a scattered matrix.
-	opScatter
+	opDeal
 	opGather
 	opPick
 	opCheck
+	opMismatch
 	opCheckFinite
 	opMatrixDiagonal
 	opSumRows
 	opDeduct
-	opMeasure
+	opPass
 	opKeepExponents
 	opDrift
 	opRound
 	opDropRounded
+	opDerive
+	opUpdate
+	opDrop
 )
 
 // A rank is the state that every process has.
 type rank struct {
 	link     *message.Link
 	parts    map[int]method
-	held     map[factorfile.Type]holding // a scattered matrix, and its copy in single precision
-	heldEnds []int                       // of each rank's values of it
-	list     []int32                     // on rank 0, the rows that another has named
+	held     map[name]holding
+	matrices int // that have been held
+	ready    any // the part, in its type, that is open for the next solve on the ranks' own rows
 	usage    Usage
 }
 
@@ -204,12 +217,12 @@ func (r *rank) serve(ctx context.Context) (err error) {
 			debug.FreeOSMemory()
 		case opCreate:
 			err = r.receive(c)
-		case opFactor, opSolve, opDiagonal:
+		case opFactor, opSolve, opDiagonal, opOpen:
 			err = r.parts[c.Factor].serve(ctx, c)
-		case opScatter:
-			newHolding(r, c).serve(c)
+		case opDeal:
+			newHolding(r, c.Type).serve(c)
 		default:
-			r.held[c.Type].serve(c) // after an error the next command fails
+			r.held[c.name].serve(c) // after an error the next command fails
 		}
 	}
 	return err

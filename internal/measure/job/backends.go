@@ -16,6 +16,7 @@ import (
 	"github.com/tacho-solver/tacho/cholesky"
 	"github.com/tacho-solver/tacho/cholesky/cluster"
 	"github.com/tacho-solver/tacho/crs"
+	"github.com/tacho-solver/tacho/internal/engine"
 	"github.com/tacho-solver/tacho/internal/gpu"
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
 	"github.com/tacho-solver/tacho/internal/gpu/gpufactor"
@@ -65,7 +66,7 @@ func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 		if err != nil {
 			return err
 		}
-		s.backend = (*tacho.Backend)(sealed.New((*ranks.World)(w).Scattering(nil)))
+		s.backend, s.world = w.Backend(), (*ranks.World)(w)
 		s.afterwards = func(_ context.Context, run *report.Run) error {
 			usage, err := w.Usage()
 			if err != nil {
@@ -90,6 +91,12 @@ func (s *Settings) OnRanks(ctx context.Context, body func() error) error {
 		}
 		return body()
 	})
+}
+
+type world = ranks.World
+
+func deal[T crs.Scalar](w *world, a *crs.Matrix[T], threads int) (*engine.Backend, error) {
+	return ranks.Deal(w, a, threads)
 }
 
 // startGrace lets one rank print why MPI did not start, before the exit of another makes the launcher end it.

@@ -46,6 +46,9 @@ type Link struct {
 	ended     []int32
 	idleSince time.Time
 	alarm     *alarm
+	staged    []byte
+	named     []byte // on rank 0, the rows of another's [Axis]
+	loans     [][]byte
 }
 
 // Traffic counts messages.
