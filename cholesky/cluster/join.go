@@ -19,8 +19,8 @@ import (
 )
 
 // A Joined is one rank's hold on a factor of any method, in a program that runs MPI itself. All ranks call each method
-// but Dims together, from a thread that may call MPI, and all get the error of the first that has one, in its type if
-// that is of package crs or factor. Between calls the ranks and MPI are the program's.
+// but Dims together, from a thread that may call MPI, and all get the error of the first that has one, in its type.
+// Between calls the ranks and MPI are the program's.
 type Joined[T crs.Scalar] struct {
 	world           *ranks.World // nil once closed
 	leave           func() error

@@ -106,6 +106,10 @@ func TestAMistakeOnOneRankIsAnErrorOnAll(t *testing.T) {
 			_, err := factorize(unlessLast(bad), nil)
 			blamesLast(err)
 		}
+		_, err := factorize(own, &tacho.Options{MaxMemory: -1})
+		if option, ok := errors.AsType[*tacho.OptionError](err); !ok || option.Field != "MaxMemory" {
+			t.Errorf("a bad option gives rank %d %v", rank, err)
+		}
 		f := must(factorize(own, &tacho.Options{Method: tacho.Cholesky}))
 		x, wide := crs.NewDense[float64](hi-lo, 1), crs.NewDense[float64](hi-lo, 1+rank/3)
 		blamesLast(f.Solve(t.Context(), crs.NewDense[float64](hi-lo+rank/3, 1), x, crs.Plain))

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tacho-solver/tacho"
 	"github.com/tacho-solver/tacho/crs"
 	"github.com/tacho-solver/tacho/factor"
 	"github.com/tacho-solver/tacho/internal/sys/message"
@@ -29,6 +30,8 @@ type fault struct {
 	NotPositiveDefinite *factor.NotPositiveDefiniteError
 	NotQuasiDefinite    *factor.NotQuasiDefiniteError
 	Accuracy            *factor.AccuracyError
+	Inconsistent        *factor.InconsistentError
+	Option              *tacho.OptionError
 }
 
 func sentinels() []error {
@@ -57,6 +60,7 @@ func (f *fault) causes(err error) (list []error) {
 		}
 	}
 	list = match(match(match(match(match(list, &f.Shape, err), &f.NotSquare, err), &f.NotSymmetric, err), &f.NotFinite, err), &f.Limit, err)
+	list = match(match(list, &f.Inconsistent, err), &f.Option, err)
 	return match(match(match(match(match(list, &f.Pattern, err), &f.Singular, err), &f.NotPositiveDefinite, err), &f.NotQuasiDefinite, err), &f.Accuracy, err)
 }
 
