@@ -1,6 +1,7 @@
 package tacho_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -177,5 +178,16 @@ func TestARegressionOnEveryLevelOfTwoFactorsLacksTwoRanks(t *testing.T) {
 	x, r := fitted(t, a, b, nil)
 	if near(t, "x", x, shortestFit(a, b, 36), 1e-12); r.Rank != 36 {
 		t.Errorf("%+v", r.Summary)
+	}
+}
+
+func TestARightHandSideIsCheckedInTheEmptyRowsToo(t *testing.T) {
+	tall := must(crs.FromTriplets(2, 1, []int{0}, []int{0}, []float64{2}))
+	x, b := crs.NewDense[float64](1, 1), vectors.Vector([]float64{1, math.NaN()})
+	for _, err := range []error{must(tacho.Factorize(t.Context(), tall, nil)).SolveMany(t.Context(), x, b),
+		must(tacho.Factorize(t.Context(), tall.Transpose(), nil)).SolveAdjoint(t.Context(), x, b)} {
+		if bad, ok := errors.AsType[*crs.NotFiniteError](err); !ok || bad.Row != 1 {
+			t.Errorf("a NaN in row 2 gives %v", err)
+		}
 	}
 }

@@ -172,9 +172,11 @@ func (e *Engine[T]) rate() float64 {
 
 // Solve is that of an [engine.Engine].
 func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
-	switch {
+	switch bad := vectors.CheckFinite(b); {
 	case op >= engine.Forward:
 		return engine.ErrNoTriangle
+	case bad != nil: // in an empty row of the matrix it would not show in X
+		return bad
 	case op != engine.Plain && e.roots != nil:
 		return fmt.Errorf("%w: the weights are of the matrix's rows, so only a factor without them solves with its transpose", errors.ErrUnsupported)
 	case x.Rows == 0 || b.Rows == 0:
