@@ -103,6 +103,8 @@ func TestAFailureEndsAllRanksWithOneMessage(t *testing.T) {
 	onRanks(t, 2, "chol", indefinite).failsOnce(exitCannotFactor, "not positive definite")
 	onRanks(t, 2, "chol", "gallery:poisson3d:8", "--max-memory", "1kB").failsOnce(exitOverLimit, "on rank 0")
 	onRanks(t, 2, "lu", indefinite, "--compare-serial").failsOnce(exitUsage, "does not work with --mpi")
+	onRanks(t, 2, "lu", indefinite, "--threads=1,2").failsOnce(exitUsage, "takes one count")
+	onRanks(t, 2, "lsq", indefinite, "--cond").failsOnce(exitUsage, "unknown flag")
 	onRanks(t, 2, "ldl", tempFile(t, "c.mtx", market("coordinate real symmetric", "2 2 3|1 1 1|2 1 1|2 2 1"))).failsOnce(exitCannotFactor, "singular")
 	invalid := tempFile(t, "b.mtx", "no matrix")
 	onRanks(t, 2, "chol", invalid).failsOnce(exitInvalidFile, "banner")

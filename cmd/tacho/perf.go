@@ -66,7 +66,7 @@ func (p *perfCommand) kernelCommand(k suite.Kernel) *cobra.Command {
 			p.profileFile = os.DevNull
 		}
 		if err != nil || len(r.Cases) == 0 {
-			return quietIfTold(command.Context(), err)
+			return err
 		}
 		if err := p.print(p.resultsWriter(p.output), k.Name); err != nil {
 			return err

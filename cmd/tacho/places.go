@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tacho-solver/tacho/internal/measure/input"
-	"github.com/tacho-solver/tacho/internal/measure/job"
 )
 
 // inPlace runs the body of a job's command where --device and --mpi say: on rank 0 alone, or with the GPU open.
@@ -32,17 +29,9 @@ func (a *app) inPlace(command *cobra.Command, body func() error) error {
 		body = func() error { return refusal }
 	}
 	if a.mpi {
-		return quietIfTold(command.Context(), s.OnRanks(command.Context(), body))
+		return s.OnRanks(command.Context(), body)
 	} else if refusal != nil {
 		return refusal
 	}
 	return s.OnGPU(body)
-}
-
-// quietIfTold leaves one rank on each machine to say why MPI did not start.
-func quietIfTold(ctx context.Context, err error) error {
-	if job.IsToldByAnother(ctx, err) {
-		return &batchError{failed: 1, files: 1, code: exitFailure}
-	}
-	return err
 }

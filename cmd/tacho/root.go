@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -69,9 +70,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	} else if a.command == nil {
 		err = &input.UsageError{Err: err}
 	}
-	a.printError(err)
 	code := exitCode(err)
-	if code == exitUsage {
+	onRanks := command.Flags().Changed("mpi") || slices.Contains(args, "--mpi") // a wrong flag ends the parsing
+	if onRanks && job.IsToldByAnother(ctx, err) {
+		return code
+	}
+	if a.printError(err); code == exitUsage {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 	}
 	return code

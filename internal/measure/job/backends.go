@@ -21,6 +21,7 @@ import (
 	"github.com/tacho-solver/tacho/internal/gpu/cuda"
 	"github.com/tacho-solver/tacho/internal/gpu/gpufactor"
 	"github.com/tacho-solver/tacho/internal/measure/gpubench"
+	"github.com/tacho-solver/tacho/internal/measure/input"
 	"github.com/tacho-solver/tacho/internal/measure/report"
 	"github.com/tacho-solver/tacho/internal/ranks"
 	"github.com/tacho-solver/tacho/internal/ranks/mpi"
@@ -99,12 +100,14 @@ func deal[T crs.Scalar](w *world, a *crs.Matrix[T], threads int) (*engine.Backen
 	return ranks.Deal(w, a, threads)
 }
 
-// startGrace lets one rank print why MPI did not start, before the exit of another makes the launcher end it.
+// startGrace lets one rank print what all have met, before the exit of another makes the launcher end it.
 const startGrace = 500 * time.Millisecond
 
-// IsToldByAnother reports whether err is a failure to start MPI that another rank of this machine prints. It waits for that.
+// IsToldByAnother reports whether err is wrong usage, or a failure to start MPI, that another rank of this machine prints.
+// It waits for that.
 func IsToldByAnother(ctx context.Context, err error) bool {
-	if _, ok := errors.AsType[*mpi.StartError](err); !ok || mpi.FirstOnMachine() {
+	_, ofUsage := errors.AsType[*input.UsageError](err)
+	if _, ofStart := errors.AsType[*mpi.StartError](err); !ofUsage && !ofStart || mpi.FirstOnMachine() {
 		return false
 	}
 	select {
