@@ -125,15 +125,13 @@ func goFactorizeMPI(t *C.host_thread, out *uintptr, communicator int32, a, optio
 	return run(t, func(c *call) error {
 		m, err := lookup[matrix](a)
 		o, optionsErr := optionsOf(options)
-		if err = cmp.Or(err, optionsErr); err != nil || out == nil {
-			_, _ = matrixOf[float64]{}.join(c, int(communicator), nil) // which fails the other ranks too
+		if out == nil {
+			err = errNoPlace
 		}
-		return give(out, func() (anyFactor, error) {
-			if err != nil {
-				return nil, err
-			}
-			return m.join(c, int(communicator), o)
-		})
+		if err = cmp.Or(err, optionsErr); err != nil {
+			return refuseJoin(c, int(communicator), err)
+		}
+		return give(out, func() (anyFactor, error) { return m.join(c, int(communicator), o) })
 	})
 }
 
@@ -152,10 +150,13 @@ func changeBy[F anyFactor](t *C.host_thread, id, a uintptr, body func(*call, F, 
 func goRefactorize(t *C.host_thread, id, a uintptr) int32 {
 	return on(t, id, func(c *call, f anyFactor) error {
 		m, err := lookup[matrix](a)
-		if _, waitedFor := f.(joined); err != nil && !waitedFor {
-			return err
+		if err == nil {
+			return f.refactorize(c, m)
 		}
-		return cmp.Or(err, f.refactorize(c, m))
+		if j, waitedFor := f.(joined); waitedFor {
+			return j.refuseRefactorize(c, err)
+		}
+		return err
 	})
 }
 

@@ -30,10 +30,14 @@ const plainOnly, anyOp = C.TACHO_PLAIN, C.TACHO_ADJOINT
 func onBlocks[H any](t *C.host_thread, id uintptr, how, lastOp int32, nrhs int, body func(*call, H, form) error) int32 {
 	return on(t, id, func(c *call, h H) error {
 		op := how &^ C.TACHO_ROW_MAJOR
-		if op < 0 || op > lastOp {
-			return fmt.Errorf("this call does not take the flags %d", how)
+		if op >= 0 && op <= lastOp {
+			return body(c, h, form{crs.Op(op), how != op, nrhs})
 		}
-		return body(c, h, form{crs.Op(op), how != op, nrhs})
+		err := fmt.Errorf("this call does not take the flags %d", how)
+		if j, waitedFor := any(h).(joined); waitedFor {
+			return j.refuseSolve(c, err)
+		}
+		return err
 	})
 }
 

@@ -42,10 +42,12 @@ func allocatedBytes() uint64 {
 	return sample[0].Value.Uint64()
 }
 
+var errNoPlace = errors.New("the place for the new handle is NULL")
+
 // give makes a handle of what create returns.
 func give[H any](out *uintptr, create func() (H, error)) error {
 	if out == nil {
-		return errors.New("the place for the new handle is NULL")
+		return errNoPlace
 	}
 	before := allocatedBytes()
 	content, err := create()

@@ -54,7 +54,7 @@ const collectedEntries = 1 << 18
 
 func join[T crs.Scalar](ctx context.Context, w *ranks.World, leave func() error, rows *crs.Matrix[T], o *tacho.Options) (*Joined[T], error) {
 	j := &Joined[T]{world: w, leave: leave, pattern: rows.Pattern()}
-	err := j.hold(rows)
+	err := j.hold(rows, ranks.Refusal(ctx))
 	if err == nil {
 		err = j.lead(ctx, func() error { return j.factorize(ctx, *cmp.Or(o, new(tacho.Options))) })
 	}
@@ -98,14 +98,14 @@ func (j *Joined[T]) agreeOn(what string, own [2]int, err error) error {
 }
 
 // hold has each rank keep a copy of its rows, and learn where they lie.
-func (j *Joined[T]) hold(rows *crs.Matrix[T]) (err error) {
+func (j *Joined[T]) hold(rows *crs.Matrix[T], refusal error) (err error) {
 	var cols int
 	if j.pattern == nil {
 		err = engine.NilMatrixError()
 	} else {
 		j.rows, cols = rows.Dims()
 	}
-	if err := j.agreeOn("the matrix's columns or type", [2]int{cols, int(factorfile.TypeOf[T]())}, err); err != nil {
+	if err := j.agreeOn("the matrix's columns or type", [2]int{cols, int(factorfile.TypeOf[T]())}, cmp.Or(refusal, err)); err != nil {
 		return err
 	}
 	if j.held, err = ranks.Hold(j.world, rows); err != nil {
@@ -125,6 +125,7 @@ func (j *Joined[T]) hold(rows *crs.Matrix[T]) (err error) {
 func (j *Joined[T]) Dims() (b, x int) { return j.rows, j.cols }
 
 // Refactorize is [tacho.Factor.Refactorize] for the rank's rows. Another pattern on any rank leaves the factor as it was.
+// After any other error, that of the check of symmetry too, it gives [factor.ErrNotFactored] until a later call succeeds.
 func (j *Joined[T]) Refactorize(ctx context.Context, rows *crs.Matrix[T]) error {
 	if j.world == nil {
 		return ErrClosed
@@ -133,7 +134,7 @@ func (j *Joined[T]) Refactorize(ctx context.Context, rows *crs.Matrix[T]) error 
 	if other, ok := errors.AsType[*factor.PatternError](err); ok && other.Row >= 0 {
 		other.Row += j.first
 	}
-	if err := ranks.Agree(j.world.Link(), err); err != nil {
+	if err := ranks.Agree(j.world.Link(), cmp.Or(ranks.Refusal(ctx), err)); err != nil {
 		return err
 	}
 	j.held.Renew(rows.Values())

@@ -23,7 +23,7 @@ func (j *Joined[T]) Solve(ctx context.Context, x, b crs.Dense[T], op crs.Op) err
 	if j.world == nil {
 		return ErrClosed
 	}
-	if err := j.agreeOn("the number of right-hand sides or the operation", [2]int{b.Cols, int(op)}, j.checkVectors(x, b, op)); err != nil || b.Cols == 0 {
+	if err := j.agreeOn("the number of right-hand sides or the operation", [2]int{b.Cols, int(op)}, cmp.Or(ranks.Refusal(ctx), j.checkVectors(x, b, op))); err != nil || b.Cols == 0 {
 		return err
 	}
 	turn := [...]engine.Op{crs.Plain: engine.Plain, crs.Transposed: engine.Transposed, crs.Adjoint: engine.Adjoint}[op]
@@ -67,10 +67,7 @@ func (j *Joined[T]) checkVectors(x, b crs.Dense[T], op crs.Op) error {
 	if op != crs.Plain {
 		rows, cols, first = cols, rows, j.firstCol
 	}
-	switch {
-	case b.Rows < 0:
-		return &crs.ShapeError{Reason: "the vectors are not valid"}
-	case op < crs.Plain || op > crs.Adjoint:
+	if op < crs.Plain || op > crs.Adjoint {
 		return &crs.ShapeError{Reason: fmt.Sprintf("the operation %d is unknown", op)}
 	}
 	if err := vectors.CheckShapes(rows, cols, x, b); err != nil {

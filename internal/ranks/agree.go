@@ -87,6 +87,20 @@ func Agree(link *message.Link, own error) error {
 	return f
 }
 
+type refusalKey struct{}
+
+// Refusing returns the context of a call whose arguments the caller has found wrong. The other ranks wait in that call, so
+// it is still made, and gives all of them the error.
+func Refusing(ctx context.Context, err error) context.Context {
+	return context.WithValue(ctx, refusalKey{}, err)
+}
+
+// Refusal returns the error of [Refusing], or nil.
+func Refusal(ctx context.Context) error {
+	err, _ := ctx.Value(refusalKey{}).(error)
+	return err
+}
+
 // Tell copies the exported fields of one rank's value to the zero value of all others.
 func Tell[V any](link *message.Link, from int, value *V) error {
 	var text bytes.Buffer
