@@ -191,3 +191,26 @@ func TestARightHandSideIsCheckedInTheEmptyRowsToo(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortestSolutionIsCorrectedUntilItPassesItsCheck(t *testing.T) {
+	const n = 30
+	for seed := range uint64(300) {
+		random, units := rand.New(rand.NewPCG(seed, 1)), make([]float64, n+1)
+		for j := range units {
+			units[j] = math.Ldexp(1, random.IntN(24)-12)
+		}
+		var rows, cols []int
+		var values []float64
+		b, x := make([]float64, n), make([]float64, n+1)
+		for i := range n {
+			for _, j := range []int{i, random.IntN(n), random.IntN(n), random.IntN(n)} {
+				rows, cols, values = append(rows, i), append(cols, j), append(values, units[j]*random.NormFloat64())
+			}
+			b[i] = random.NormFloat64()
+		}
+		f := must(tacho.Factorize(t.Context(), must(crs.FromTriplets(n, n+1, rows, cols, values)), nil))
+		if err := f.Solve(x, b); err != nil {
+			t.Errorf("seed %d: %v: %s", seed, err, must(f.Summary()).Reason)
+		}
+	}
+}

@@ -172,6 +172,17 @@ func (e *Engine[T]) rate() float64 {
 
 // Solve is that of an [engine.Engine].
 func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
+	return e.solveAll(ctx, x, b, op, false)
+}
+
+// A thorough engine corrects until it gains no more, whatever the condition predicts.
+type thorough[T crs.Scalar] struct{ *Engine[T] }
+
+func (t thorough[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) error {
+	return t.solveAll(ctx, x, b, op, true)
+}
+
+func (e *Engine[T]) solveAll(ctx context.Context, x, b crs.Dense[T], op engine.Op, thoroughly bool) error {
 	switch bad := vectors.CheckFinite(b); {
 	case op >= engine.Forward:
 		return engine.ErrNoTriangle
@@ -185,7 +196,7 @@ func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) 
 	}
 	for lo := 0; lo < b.Cols; lo += width {
 		hi := min(b.Cols, lo+width)
-		if err := e.solve(ctx, vectors.Columns(x, lo, hi), vectors.Clone(vectors.Columns(b, lo, hi)), e.wide == (op == engine.Plain)); err != nil {
+		if err := e.solve(ctx, vectors.Columns(x, lo, hi), vectors.Clone(vectors.Columns(b, lo, hi)), e.wide == (op == engine.Plain), thoroughly); err != nil {
 			return err
 		}
 	}
@@ -193,7 +204,7 @@ func (e *Engine[T]) Solve(ctx context.Context, x, b crs.Dense[T], op engine.Op) 
 }
 
 // solve spoils b. It finds the y that fits b, or the shortest r whose B'r does.
-func (e *Engine[T]) solve(ctx context.Context, x, b crs.Dense[T], shortest bool) error {
+func (e *Engine[T]) solve(ctx context.Context, x, b crs.Dense[T], shortest, thoroughly bool) error {
 	if e.roots != nil {
 		vectors.ScaleRows(b, b, e.roots)
 	}
@@ -201,20 +212,23 @@ func (e *Engine[T]) solve(ctx context.Context, x, b crs.Dense[T], shortest bool)
 	if shortest {
 		e.null.Project(b)
 		vectors.ScaleRows(b, b, e.scale)
-		r, _, err := e.correct(ctx, crs.NewDense[T](rows, b.Cols), b, shortest)
+		r, _, err := e.correct(ctx, crs.NewDense[T](rows, b.Cols), b, shortest, thoroughly)
 		vectors.Copy(x, r)
 		return err
 	}
-	_, y, err := e.correct(ctx, b, crs.NewDense[T](cols, b.Cols), shortest)
+	_, y, err := e.correct(ctx, b, crs.NewDense[T](cols, b.Cols), shortest, thoroughly)
 	vectors.ScaleRows(x, y, e.scale)
 	e.null.Project(x)
 	return err
 }
 
 // correct solves r + B y = c, B'r - E y = d, and refines until the wanted part is as good as the condition allows.
-func (e *Engine[T]) correct(ctx context.Context, c, d crs.Dense[T], wantsR bool) (r, y crs.Dense[T], err error) {
+func (e *Engine[T]) correct(ctx context.Context, c, d crs.Dense[T], wantsR, thoroughly bool) (r, y crs.Dense[T], err error) {
 	r, y = vectors.Clone(c), vectors.Clone(d)
 	good, change := max(goodRoundoffs, e.condition/2)*scalar.Roundoff[T](), 1.0
+	if thoroughly {
+		good = 0
+	}
 	err = e.solveOnce(ctx, r, y)
 	for solves := 1; err == nil && solves < maxSolves && change*min(1, e.rate()) > good; solves++ {
 		f, g := vectors.Clone(c), vectors.Clone(d)

@@ -17,6 +17,7 @@ import (
 )
 
 // Refine is that of an [engine.Refiner]. A solve has made its own corrections, so a step seldom gains.
+// But it ends them by an estimate, so one that fails the check is taken again, thoroughly.
 func (e *Engine[T]) Refine(ctx context.Context, a refine.System[T], x, b crs.Dense[T], op engine.Op, maxSteps int) (worst factor.Refinement, err error) {
 	if op != engine.Plain {
 		a = a.Transposed(op == engine.Adjoint)
@@ -31,9 +32,12 @@ func (e *Engine[T]) Refine(ctx context.Context, a refine.System[T], x, b crs.Den
 		if err != nil {
 			return worst, err
 		}
-		if maxSteps > 0 && max(quality.BackwardError, quality.ComponentwiseError) > engine.Tolerance[T]()/1000 {
-			anew := crs.NewDense[T](x.Rows, 1)
-			if err := engine.Apply(ctx, e, anew, given, op); err != nil {
+		if off := max(quality.BackwardError, quality.ComponentwiseError); maxSteps > 0 && off > engine.Tolerance[T]()/1000 {
+			anew, solver := crs.NewDense[T](x.Rows, 1), engine.Engine[T](e)
+			if off > engine.Tolerance[T]() {
+				solver = thorough[T]{e}
+			}
+			if err := engine.Apply(ctx, solver, anew, given, op); err != nil {
 				return worst, err
 			}
 			if better, err := measure(anew.Data, given); err != nil {

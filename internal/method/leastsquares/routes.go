@@ -260,7 +260,7 @@ func (e *Engine[T]) recovers(ctx context.Context) bool {
 	for j, added := range e.diagonal {
 		d.Data[j] = want.Data[j] * scalar.FromReal[T](-added)
 	}
-	_, y, err := e.correct(ctx, c, d, false)
+	_, y, err := e.correct(ctx, c, d, false, false)
 	return err == nil && vectors.LargestDifference(y.Data, want.Data) <= min(most, slack*max(goodRoundoffs, e.condition)*scalar.Roundoff[T]())
 }
 
