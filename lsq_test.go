@@ -1,6 +1,7 @@
 package tacho_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -177,5 +178,39 @@ func TestARegressionOnEveryLevelOfTwoFactorsLacksTwoRanks(t *testing.T) {
 	x, r := fitted(t, a, b, nil)
 	if near(t, "x", x, shortestFit(a, b, 36), 1e-12); r.Rank != 36 {
 		t.Errorf("%+v", r.Summary)
+	}
+}
+
+func TestARightHandSideIsCheckedInTheEmptyRowsToo(t *testing.T) {
+	tall := must(crs.FromTriplets(2, 1, []int{0}, []int{0}, []float64{2}))
+	x, b := crs.NewDense[float64](1, 1), vectors.Vector([]float64{1, math.NaN()})
+	for _, err := range []error{must(tacho.Factorize(t.Context(), tall, nil)).SolveMany(t.Context(), x, b),
+		must(tacho.Factorize(t.Context(), tall.Transpose(), nil)).SolveAdjoint(t.Context(), x, b)} {
+		if bad, ok := errors.AsType[*crs.NotFiniteError](err); !ok || bad.Row != 1 {
+			t.Errorf("a NaN in row 2 gives %v", err)
+		}
+	}
+}
+
+func TestAShortestSolutionIsCorrectedUntilItPassesItsCheck(t *testing.T) {
+	const n = 30
+	for seed := range uint64(300) {
+		random, units := rand.New(rand.NewPCG(seed, 1)), make([]float64, n+1)
+		for j := range units {
+			units[j] = math.Ldexp(1, random.IntN(24)-12)
+		}
+		var rows, cols []int
+		var values []float64
+		b, x := make([]float64, n), make([]float64, n+1)
+		for i := range n {
+			for _, j := range []int{i, random.IntN(n), random.IntN(n), random.IntN(n)} {
+				rows, cols, values = append(rows, i), append(cols, j), append(values, units[j]*random.NormFloat64())
+			}
+			b[i] = random.NormFloat64()
+		}
+		f := must(tacho.Factorize(t.Context(), must(crs.FromTriplets(n, n+1, rows, cols, values)), nil))
+		if err := f.Solve(x, b); err != nil {
+			t.Errorf("seed %d: %v: %s", seed, err, must(f.Summary()).Reason)
+		}
 	}
 }
