@@ -90,12 +90,11 @@ func (j *Joined[T]) solveOnFirst(ctx context.Context, x, b crs.Dense[T], op crs.
 	step := min(gatheredColumns, (b.Cols+link.Size()-1)/link.Size())
 	for lo := 0; lo < b.Cols; lo += step {
 		hi := min(b.Cols, lo+step)
-		columns := func(d crs.Dense[T]) crs.Dense[T] { return vectors.Sparse[T]{Dense: d}.Columns(lo, hi).Dense }
 		block := func(data []T) crs.Dense[T] {
 			return crs.Dense[T]{Rows: len(data) / (hi - lo), Cols: hi - lo, Stride: hi - lo, Data: data}
 		}
 		ownX := make([]T, x.Rows*(hi-lo))
-		allB, _, _ := message.Join(link, vectors.Clone(columns(b)).Data) // the link keeps its error
+		allB, _, _ := message.Join(link, vectors.Clone(vectors.Columns(b, lo, hi)).Data) // the link keeps its error
 		ends, _ := message.Ends(link, len(ownX))
 		var allX []T
 		err := j.lead(ctx, func() error {
@@ -109,7 +108,7 @@ func (j *Joined[T]) solveOnFirst(ctx context.Context, x, b crs.Dense[T], op crs.
 		if err := message.Deal(link, ownX, allX, ends); err != nil {
 			return err
 		}
-		vectors.Copy(columns(solution), block(ownX))
+		vectors.Copy(vectors.Columns(solution, lo, hi), block(ownX))
 		inaccurate = cmp.Or(inaccurate, err)
 	}
 	vectors.Copy(x, solution)

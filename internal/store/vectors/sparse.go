@@ -42,9 +42,7 @@ func (s Sparse[T]) Row(k int) []T { return s.Data[k*s.Stride:][:s.Cols] }
 
 // Columns views the columns [lo, hi).
 func (s Sparse[T]) Columns(lo, hi int) Sparse[T] {
-	if s.Cols = hi - lo; s.Rows > 0 {
-		s.Data = s.Data[lo:]
-	}
+	s.Dense = Columns(s.Dense, lo, hi)
 	return s
 }
 

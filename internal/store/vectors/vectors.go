@@ -16,9 +16,11 @@ func Vector[T scalar.Number](x []T) crs.Dense[T] {
 	return crs.Dense[T]{Rows: len(x), Cols: 1, Stride: 1, Data: x}
 }
 
-// Columns views the columns [lo, hi) of a matrix that has rows.
+// Columns views the columns [lo, hi).
 func Columns[T scalar.Number](d crs.Dense[T], lo, hi int) crs.Dense[T] {
-	d.Cols, d.Data = hi-lo, d.Data[lo:]
+	if d.Cols = hi - lo; d.Rows > 0 {
+		d.Data = d.Data[lo:]
+	}
 	return d
 }
 
