@@ -114,9 +114,6 @@ func (f *Factorizer[T]) Attempt(ctx context.Context, t frontal.Trial[T]) (p fron
 		f.Upload(r.Values, memory.Bytes(t.Values[:f.entries]))
 		f.putScaling(t)
 		f.run(ctx, t.Patience)
-		if f.status.Doubtful != 0 {
-			f.Get(memory.Bytes(f.reached), r.Reached)
-		}
 	}); err != nil {
 		return p, err
 	}
@@ -161,7 +158,11 @@ func (f *Factorizer[T]) putScaling(t frontal.Trial[T]) {
 
 // judgeSigns counts the pivots that were replaced, and finds the first that is wrong.
 func (f *Factorizer[T]) judgeSigns(o *frontal.Outcome, scales []float64) error {
-	for label, d := range f.reached {
+	reached, err := f.Reached()
+	if err != nil {
+		return err
+	}
+	for label, d := range reached {
 		row := f.perm[label]
 		scale := scales[row]
 		switch _, fate := f.options.SignedPivot(row, scale, d); {

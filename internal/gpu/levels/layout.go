@@ -60,16 +60,14 @@ func (s *schedule) levelsOf(t *symbolic.Tree) (level []int32, count int) {
 	const high = -1
 	level = make([]int32, t.Len())
 	left := s.available() / lowShare
-	for node, parent := range t.Parent {
-		if f := undelayed(t, int32(node)); level[node] != high && 2*s.squareBytes(&f) <= s.sharedBytes && s.updateBytes(&f) <= left {
-			left, s.lowLevels = left-s.updateBytes(&f), max(s.lowLevels, level[node]+1)
-		} else {
-			level[node] = high
+	for node := range int32(t.Len()) {
+		f, height := undelayed(t, node), int32(0)
+		isLow := 2*s.squareBytes(&f) <= s.sharedBytes && s.updateBytes(&f) <= left
+		for _, child := range t.Children(node) {
+			isLow, height = isLow && level[child] != high, max(height, level[child]+1)
 		}
-		if parent >= 0 && level[parent] != high {
-			if level[parent] = max(level[parent], level[node]+1); level[node] == high {
-				level[parent] = high
-			}
+		if level[node] = high; isLow {
+			level[node], left, s.lowLevels = height, left-s.updateBytes(&f), max(s.lowLevels, height+1)
 		}
 	}
 	deepest := int32(0)

@@ -210,9 +210,10 @@ func (s *schedule) runBatch(patience int64) {
 	}
 	s.putFronts(lo, hi)
 	s.putChildren(lo, hi)
-	s.addWhole(small, lo, len(large) > 0)
+	beside := len(small) > 0 && len(large) > 0
+	s.addWhole(small, lo, beside)
 	counted := len(s.ops)
-	if !s.eliminate(large, lo, hi, counted > s.op) {
+	if !s.eliminate(large, lo, hi, beside) {
 		return
 	}
 	for front := lo; front < hi; front++ {
@@ -252,7 +253,7 @@ func (s *schedule) eliminate(large []int32, lo, hi int32, joins bool) bool {
 		trying = s.stillTrying(trying, before)
 	}
 	s.add(Search, searchThreads, large, func(front int32, _ *Front) (rounds.Job, int32) { return rounds.Job{Depth: s.left(front)}, 1 })
-	s.ops[len(s.ops)-1].Joins = joins && len(large) > 0
+	s.ops[len(s.ops)-1].Joins = joins
 	return s.count(lo, hi) && (!slices.Contains(s.taken[lo:hi], -1) || !s.Fail(frontal.ErrOverflow))
 }
 
